@@ -1,0 +1,5 @@
+"""`python -m lowlight` is `toolkit`, which is how torchrun starts it."""
+
+from .cli import main
+
+main()

@@ -1,0 +1,23 @@
+"""The `toolkit` command. Each module here parses, calls and prints, and imports its work only when it runs."""
+
+import sys
+from importlib import import_module
+
+from ..support.errors import UserError
+from ..support.progress import note
+from .app import app
+
+# In the order of --help.
+for _module in (
+    "synth", "noise", "enhance", "train", "bench_noise", "bench_llie", "bench_experiments", "data", "methods",
+):  # fmt: skip
+    import_module(f"{__name__}.{_module}")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A mistake of the user's, or a refusal by the system, is one line and exit status 2."""
+    try:
+        app(arguments, prog_name="toolkit")
+    except (UserError, OSError) as error:
+        note(f"error: {' '.join(str(error).splitlines())}")
+        sys.exit(2)

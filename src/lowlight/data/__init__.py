@@ -1,0 +1,1 @@
+"""Images in and out, the catalogue of named data, pairing and downloads."""

@@ -1,0 +1,1 @@
+"""The two papers' methods and our own: networks, losses, training and shipped weights."""

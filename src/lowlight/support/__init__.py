@@ -1,0 +1,1 @@
+"""Errors, safe file writing, progress, executors and devices: what every other part stands on."""
