@@ -1,0 +1,62 @@
+"""Any metric of pyiqa, which the `iqa` extra installs."""
+
+import contextlib
+import functools
+import io
+from collections.abc import Callable, Mapping
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from ..data import catalogue
+from ..support.errors import UserError
+from .planes import check_finite, check_pair
+
+INSTALL = 'run pip install ".[iqa]" in the project\'s folder'
+
+
+def configurations() -> Mapping[str, Mapping[str, Any]]:
+    """pyiqa's table of metrics, or nothing where it is not installed."""
+    if find_spec("pyiqa") is None:
+        return {}
+    from pyiqa.default_model_configs import DEFAULT_CONFIGS
+
+    return DEFAULT_CONFIGS
+
+
+@functools.cache
+def load(name: str, device: str) -> Callable[..., Any]:
+    """pyiqa's network. NIQE's model comes from the data home; pyiqa itself downloads the weights of others."""
+    import pyiqa
+
+    options = (
+        {"pretrained_model_path": str(catalogue.require("niqe") / "modelparameters.mat")} if name == "niqe" else {}
+    )
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # it announces every load among our results
+            return pyiqa.create_metric(name, device=device, **options)
+    except OSError as error:
+        raise UserError(f"pyiqa could not get the weights of {name} ({error}): run once with a network") from error
+
+
+def score(name: str, device: str, image: np.ndarray, reference: np.ndarray | None = None) -> float:
+    """One image's score. Where the metric is undefined (too small or flat an image) it is an error, never NaN."""
+    from ..support.tensors import to_tensor
+
+    if reference is None:
+        check_finite(image)
+    else:
+        check_pair(image, reference)
+    network = load(name, device)
+    batches = [
+        to_tensor(one, device).expand(-1, 3, -1, -1).contiguous() for one in (image, reference) if one is not None
+    ]
+    undefined = f"{name} is undefined for this {image.shape[1]}×{image.shape[0]} image, which may be too small or flat"
+    try:
+        value = float(network(*batches))
+    except (AssertionError, RuntimeError) as error:
+        raise UserError(f"{undefined}: {str(error).partition(chr(10))[0]}") from error
+    if not np.isfinite(value):
+        raise UserError(undefined)
+    return value

@@ -1,0 +1,68 @@
+"""Every metric by name, with its direction and what it is compared against."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..support.arrays import convert
+from ..support.errors import UserError, unknown_name
+from . import iqa
+from .entropy import de
+from .fidelity import psnr, psnr_gtmean
+from .lightness_order import loe
+from .local_contrast import eme
+from .structure import ssim, ssim_luma
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`function` takes the enhanced image and then, if `needs` names one, the reference or the dark input."""
+
+    name: str
+    function: Callable[..., float]
+    needs: Literal["reference", "input"] | None
+    higher_is_better: bool
+    digits: int  # the decimals worth printing
+    note: str
+
+    def score(self, output: np.ndarray, *, dark: np.ndarray, reference: np.ndarray | None = None) -> float:
+        """Score an enhancer's output as the benchmarks do: on 8-bit images."""
+        images = [output]
+        if self.needs == "input":
+            images.append(dark)
+        elif self.needs == "reference":
+            if reference is None:
+                raise UserError(f"{self.name} needs a reference image: use a paired dataset")
+            images.append(reference)
+        return self.function(*(convert(image, np.uint8) for image in images))
+
+
+# fmt: off
+METRICS = {metric.name: metric for metric in (
+    Metric("psnr", psnr, "reference", True, 2, "PSNR in dB over all RGB samples"),
+    Metric("ssim", ssim, "reference", True, 3, "SSIM, the mean over R, G and B"),
+    Metric("ssim_luma", ssim_luma, "reference", True, 3, "SSIM of the luma"),
+    Metric("psnr_gtmean", psnr_gtmean, "reference", True, 2, "PSNR after taking the brightness from the reference"),
+    Metric("loe", loe, "input", False, 1, "lightness order error against the dark input"),
+    Metric("eme", eme, None, True, 1, "contrast within 8×8 blocks, which noise also raises"),
+    Metric("de", de, None, True, 3, "entropy of the grey histogram, in bits"),
+)}
+# fmt: on
+
+
+def get_metric(name: str, *, device: str = "cpu") -> Metric:
+    """A built-in metric, or else pyiqa's of that name, which runs on `device` and is loaded here to fail early."""
+    if name in METRICS:
+        return METRICS[name]
+    known = iqa.configurations()
+    if not known:
+        raise UserError(f"the metric {name!r} is not built in ({', '.join(METRICS)}): for pyiqa's, {iqa.INSTALL}")
+    if name not in known:
+        raise unknown_name("metric", name, [*METRICS, *sorted(known.keys() - METRICS.keys())])
+    iqa.load(name, device)
+    paired, lower = known[name]["metric_mode"] == "FR", known[name].get("lower_better", False)
+    function = functools.partial(iqa.score, name, device)
+    return Metric(name, function, "reference" if paired else None, not lower, 3, f"{name} by pyiqa")
