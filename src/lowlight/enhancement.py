@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from .methods import Enhancer, get_enhancer
 from .support.arrays import from_float
 from .support.errors import UserError
 from .support.tensors import check_batch, pick_device, to_array, to_tensor
+from .support.tiles import pad_to_multiple
 
 Image = TypeVar("Image", np.ndarray, torch.Tensor)
 
@@ -90,10 +90,7 @@ def _run(enhancer: Enhancer, function: Callable[..., Any], batch: torch.Tensor) 
         raise UserError(f"a float image must be on 0..1, but this one reaches {highest:g}: divide it by its white level")
     _, channels, height, width = batch.shape
     dark = (batch if lowest >= 0 and highest <= 1 else batch.clamp(0, 1)).expand(-1, 3, -1, -1)
-    below, right = (max(side, enhancer.min_side) for side in (height, width))
-    below, right = below + -below % enhancer.multiple - height, right + -right % enhancer.multiple - width
-    if below or right:
-        dark = functional.pad(dark, (0, right, 0, below), "reflect" if below < height and right < width else "replicate")
+    dark = pad_to_multiple(dark, enhancer.multiple, at_least=enhancer.min_side)
     if enhancer.tensors:
         bright = function(dark)
     else:

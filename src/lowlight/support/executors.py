@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,7 +45,7 @@ def open_executor(workers: int | None = None, scheduler: str | None = None) -> I
 
 def ordered_map(
     executor: Executor, function: Callable[[Task], Result], tasks: Iterable[Task], *, ahead: int
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Like `executor.map`, but with at most `ahead` tasks in flight, so that memory stays bounded."""
     pending: deque[Future[Result]] = deque()
     try:

@@ -44,3 +44,10 @@ def check_batch(batch: torch.Tensor) -> None:
     """Refuse a tensor that is not N×C×H×W floats with one or three channels."""
     if batch.ndim != 4 or batch.shape[1] not in (1, 3) or not batch.is_floating_point() or batch.numel() == 0:
         raise UserError(f"a tensor must be N×C×H×W floats with C 1 or 3, not {tuple(batch.shape)} {batch.dtype}")
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Whether the device multiplies bfloat16 in hardware. Elsewhere it is emulated, and slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
