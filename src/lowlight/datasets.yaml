@@ -1,0 +1,255 @@
+# Every named dataset, table and checkpoint. The fields are those of lowlight.data.catalogue.Entry.
+# A checksum is given only where one is known. An entry with no `downloads` has a `manual` step.
+
+sample:
+  kind: paired
+  about: five photos inside scikit-image, darkened by the generic camera
+  count: 5
+  credit: the scikit-image project and the photographers named in skimage.data
+  terms: see skimage.data
+  address: https://scikit-image.org/docs/stable/api/skimage.data.html
+  layout: built in
+
+lol:
+  kind: paired
+  about: LOL, indoor scenes at two exposures, 600×400
+  count: 500
+  test_count: 15
+  credit: Wei et al., BMVC 2018
+  terms: none stated
+  address: https://daooshee.github.io/BMVC2018website/
+  layout: "{our485,eval15}/{low,high}"
+  leaks: ["21", "56", "745"]
+  note: 14 of its 15 test scenes also occur in its full training set, which favours methods trained there
+  downloads:
+    - url: https://huggingface.co/datasets/geekyrakshit/LoL-Dataset/resolve/main/lol_dataset.zip
+
+lolv2:
+  kind: paired
+  about: LOL-v2, the real captures
+  credit: Yang et al., TIP 2021
+  terms: not checked
+  address: https://huggingface.co/datasets/okhater/lolv2-real
+  layout: "{Train,Test}/{Low,Normal}"
+  manual: download the dataset's files
+
+mit:
+  kind: paired
+  about: MIT-Adobe FiveK, underexposed photos and an expert's retouching
+  count: 5000
+  credit: Bychkovsky et al., CVPR 2011
+  terms: research only
+  address: https://data.csail.mit.edu/graphics/fivek/
+  layout: "{train,test}/{low,high}"
+  note: every paper exports and splits it in its own way, so figures do not carry over
+  manual: accept the terms, download the photos, and export the inputs and one expert's versions at one size
+
+empa:
+  kind: paired
+  about: a dark and a normal frame from each exposure bracket of the Empa HDR database
+  count: 33
+  test_count: 33
+  test_only: true
+  credit: Zolliker and Sprow, Empa HDR database
+  terms: CC BY 4.0
+  address: https://zenodo.org/records/7861544
+  layout: "{low,high}"
+  note: the pairing is this project's, so it matches no published table
+  manual: download the stacks, reduce them 8×, and keep from each the frames whose means are nearest 15 and 115
+
+sice:
+  kind: paired
+  about: SICE, multi-exposure sequences with a fused reference
+  credit: Cai et al., TIP 2018
+  terms: not checked
+  address: https://github.com/csjcai/SICE
+  layout: "{low,high}"
+  manual: download the sequences, and give one dark frame of each the name of its reference
+
+polyu:
+  kind: paired
+  about: PolyU, real camera noise and the mean of many frames
+  count: 100
+  test_only: true
+  validation_prefix: Canon
+  credit: Xu et al., 2018
+  terms: non-commercial
+  address: https://github.com/csjunxu/PolyU-Real-World-Noisy-Images-Dataset
+  layout: "{noisy,gt}"
+  manual: download the cropped images, and sort the *_real files into noisy and the *_mean files into gt
+
+fnf38:
+  kind: paired
+  about: FNF38, photos without and with flash
+  count: 38
+  test_count: 38
+  test_only: true
+  credit: Wang et al., ACM MM 2019
+  terms: no release found
+  layout: "{low,high}"
+  manual: ask the authors of Progressive Retinex for the photos
+
+ip100:
+  kind: unpaired
+  about: IP100, dark photos from an iPhone
+  count: 100
+  test_count: 100
+  test_only: true
+  credit: Wang et al., ACM MM 2019
+  terms: no release found
+  manual: ask the authors of Progressive Retinex for the photos
+
+dicm:
+  kind: unpaired
+  about: DICM, photos from consumer cameras
+  count: 69
+  test_count: 69
+  test_only: true
+  credit: Lee et al., TIP 2013
+  terms: none stated
+  address: http://mcl.korea.ac.kr/projects/LDR/LDR_TEST_IMAGES_DICM.zip
+  downloads:
+    - url: http://mcl.korea.ac.kr/projects/LDR/LDR_TEST_IMAGES_DICM.zip
+
+lime:
+  kind: unpaired
+  about: the LIME paper's night photos
+  count: 10
+  test_count: 10
+  test_only: true
+  credit: Guo et al., TIP 2017
+  terms: none stated
+  address: http://cs.tju.edu.cn/orgs/vision/~xguo/LIME.htm
+  manual: download the page's test images
+
+mef:
+  kind: unpaired
+  about: MEF, the dark frames of multi-exposure sequences
+  test_only: true
+  credit: Ma et al., TIP 2015
+  terms: not checked
+  address: http://ivc.uwaterloo.ca/database/MEF/MEF-Database.php
+  manual: download the database and keep one dark frame of each source sequence
+
+npe:
+  kind: unpaired
+  about: the NPE paper's unevenly lit photos
+  test_only: true
+  credit: Wang et al., TIP 2013
+  terms: not checked
+  manual: ask the authors of NPE for the photos
+
+vv:
+  kind: unpaired
+  about: VV, photos with both well and badly exposed parts
+  test_only: true
+  credit: Vonikakis
+  terms: not checked
+  address: https://sites.google.com/site/vonikakis/datasets
+  manual: download the page's set of challenging photos for enhancement
+
+bsds500:
+  kind: clean
+  about: the 200 training photos of BSDS500, the default source for synthesis
+  count: 200
+  credit: Arbeláez et al., TPAMI 2011
+  terms: research and education
+  address: https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/resources.html
+  manual: download BSDS500 and keep the photos of its train split
+
+cbsd68:
+  kind: clean
+  about: CBSD68, the usual test photos for colour denoising
+  count: 68
+  test_count: 68
+  test_only: true
+  credit: Martin et al., ICCV 2001
+  terms: research and education
+  address: https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/resources.html
+  manual: download the Berkeley photos and keep the 68 of CBSD68
+
+dorf:
+  kind: table
+  about: DoRF, 201 measured camera response curves
+  credit: Grossberg and Nayar, TPAMI 2004
+  terms: none stated
+  address: https://www.cs.columbia.edu/CAVE/software/dorf/response/dorfCurves.zip
+  layout: dorfCurves.txt or 201_CRF_data.mat
+  any_of: [dorfCurves.txt, 201_CRF_data.mat]
+  downloads:
+    - url: https://www.cs.columbia.edu/CAVE/software/dorf/response/dorfCurves.zip
+      sha256: d030d1ee3cd3243b412dd817b7479873f3680aaea33baaa9c127752880eacd63
+
+niqe:
+  kind: table
+  about: NIQE's model of pristine images
+  credit: Mittal et al., SPL 2013
+  terms: any use, with its notice
+  address: http://live.ece.utexas.edu/research/quality/niqe.zip
+  layout: modelparameters.mat
+  any_of: [modelparameters.mat]
+  downloads:
+    - url: http://live.ece.utexas.edu/research/quality/niqe.zip
+
+sci:
+  kind: weights
+  about: the authors' weights for SCI
+  credit: Ma et al., CVPR 2022
+  terms: MIT
+  address: https://github.com/vis-opt-group/SCI
+  layout: easy.pt, medium.pt, difficult.pt
+  downloads:
+    - url: https://raw.githubusercontent.com/vis-opt-group/SCI/9d28a3f1237df248bb765e7fee16f7c4ac7dbeee/weights/easy.pt
+      sha256: b17326a26a93bf187ecbab217f9d3c57467a8b56020d4d9ff600ba257bbffb36
+    - url: https://raw.githubusercontent.com/vis-opt-group/SCI/9d28a3f1237df248bb765e7fee16f7c4ac7dbeee/weights/medium.pt
+      sha256: 4ff1e7e66e8f18114f790e5085ca4c936f0858e329e7ad1cb65b8aa09a9c6916
+    - url: https://raw.githubusercontent.com/vis-opt-group/SCI/9d28a3f1237df248bb765e7fee16f7c4ac7dbeee/weights/difficult.pt
+      sha256: 657fa1f280cae1035df0d5cbe628e91f2d0f28660df608a3fa3f7e9a71da5a13
+
+zerodce:
+  kind: weights
+  about: the authors' weights for Zero-DCE
+  credit: Guo et al., CVPR 2020
+  terms: CC BY-NC 4.0
+  address: https://github.com/Li-Chongyi/Zero-DCE
+  layout: Epoch99.pth
+  downloads:
+    - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE/e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd/Zero-DCE_code/snapshots/Epoch99.pth
+      sha256: a4395acb874f320375d9704997cef874eaaaaa26a1777ceb29a92b70f74c3612
+
+zerodcepp:
+  kind: weights
+  about: the authors' weights for Zero-DCE++
+  credit: Li et al., TPAMI 2021
+  terms: CC BY-NC 4.0
+  address: https://github.com/Li-Chongyi/Zero-DCE_extension
+  layout: Epoch99.pth
+  downloads:
+    - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE_extension/09f202b690f82da939b8e6ec8535960ae97ad8bd/Zero-DCE%2B%2B/snapshots_Zero_DCE%2B%2B/Epoch99.pth
+      sha256: ca8855b90df9a80fa4195a831f33d3476b1964f787eb70602797c773067f3b84
+
+ruas:
+  kind: weights
+  about: the authors' weights for RUAS
+  credit: Liu et al., CVPR 2021
+  terms: none stated
+  address: https://github.com/KarelZhang/RUAS
+  layout: lol.pt, upe.pt, dark.pt
+  downloads:
+    - url: https://raw.githubusercontent.com/KarelZhang/RUAS/f621bb19ceffbe27b2d9625bb806bc7cc60aea7b/ckpt/lol.pt
+      sha256: f45a881a9b836fff4a3172481f28c9eb4d91bc4df54ec064092f39ce40abcdcd
+    - url: https://raw.githubusercontent.com/KarelZhang/RUAS/f621bb19ceffbe27b2d9625bb806bc7cc60aea7b/ckpt/upe.pt
+      sha256: 2252d3d909e346b547232c7015f034685aac75181171c6caf90ee12d87ca36c1
+    - url: https://raw.githubusercontent.com/KarelZhang/RUAS/f621bb19ceffbe27b2d9625bb806bc7cc60aea7b/ckpt/dark.pt
+      sha256: 59083ec4dd4a2b7926c182a4add1519b9646a3aca6c39cfdb7d496fe885828e4
+
+mbllen:
+  kind: weights
+  about: the authors' weights for MBLLEN
+  credit: Lv et al., BMVC 2018
+  terms: Apache-2.0
+  address: https://github.com/Lvfeifan/MBLLEN
+  layout: Syn_img_lowlight_withnoise.h5
+  downloads:
+    - url: https://raw.githubusercontent.com/Lvfeifan/MBLLEN/69f6dc7ac35e4e1e5d79e74d2738cca033f5d563/models/Syn_img_lowlight_withnoise.h5
+      sha256: 40fa63cc1bfa1a072f3aa962b35710498de7d7d7f4a533cdea228ac573f70411
