@@ -1,0 +1,72 @@
+"""IVHC's eight intensity classes, and the variance up to which a block of each may be noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....support.errors import UserError
+from .blocks import Blocks
+
+CLASSES, WIDTH, OVERLAP = 8, 32, 8
+NOTHING_FOUND = "ivhc finds no area that looks like noise in this image: use another method"
+
+
+@dataclass(frozen=True)
+class Classes:
+    core: np.ndarray  # class × block: whether the block's mean is in the class,
+    band: np.ndarray  # or within OVERLAP of it
+    level: np.ndarray  # each class's likely noise variance
+    typical_ratio: float  # of variance to high-frequency variance, in noise-like blocks
+    white_count: int
+
+
+def survey_classes(blocks: Blocks) -> Classes:
+    """Find each class's most noise-like block, and let unreliable classes borrow from their neighbours."""
+    mean, variance = blocks.mean, blocks.variance
+    start = WIDTH * np.arange(CLASSES)[:, None]
+    core = (start <= mean) & (mean < start + WIDTH)
+    band = (start - OVERLAP < mean) & (mean < start + WIDTH + OVERLAP)
+    ratio = (2 + variance) / (0.5 + blocks.high)
+    plausible = (0.9 + variance) / (1 + blocks.high) > 0.95
+    penalised = ratio * (1 + np.maximum(20 - mean, mean - 235).clip(0) / 20)
+    table = np.stack([variance, blocks.low, ratio, penalised, plausible])
+    best_ratio, bound = np.array([_most_noise_like(table[:, members]) for members in band]).T[..., None]
+    own_level = (bound - 5) / 2
+
+    pooled = np.sort(ratio[np.nonzero(band & (variance < bound) & (ratio > 0.95))[1]])
+    if not len(pooled):
+        raise UserError(NOTHING_FOUND)
+    typical = max(1.0, pooled[len(pooled) // 8])
+
+    limit = 5 + own_level * np.maximum(1.1, 1.75 / np.maximum(1, 0.7 * best_ratio / typical))
+    support = band & (variance < limit) & (ratio < 1.2 * best_ratio) & plausible
+    likeness = np.minimum(1, (0.5 + typical) / (0.5 + best_ratio[:, 0])) - 1 / 3
+    reliability = (1 - np.exp(-support.sum(1) / 20)) * likeness.clip(0)
+    if not reliability.any():
+        raise UserError(NOTHING_FOUND)
+    return Classes(core, band, _borrow(own_level[:, 0], reliability), typical, int((support & (ratio < 1.1)).sum()))
+
+
+def _most_noise_like(table: np.ndarray) -> tuple[float, float]:
+    """A class's best ratio and variance bound. The result depends on the blocks' order, so this is a plain loop."""
+    best = bound = 2.0**18
+    for variance, low, ratio, penalised, plausible in zip(*table.tolist(), strict=True):
+        if penalised < best and variance < bound and plausible:
+            best, bound = penalised, 1.4 * variance + 5
+        if bound < 10 and variance < 100 and low < 25 and 3 * ratio < best:
+            best, bound = ratio, 2 * variance + 5
+    return best, bound
+
+
+def _borrow(own: np.ndarray, reliability: np.ndarray) -> np.ndarray:
+    level = own.copy()
+    for target in range(CLASSES):
+        weights = np.zeros(CLASSES)
+        weights[target] = 1.5 * reliability[target]
+        for other in sorted(range(CLASSES), key=lambda j: (abs(j - target), -reliability[j], -j))[1:]:
+            weights[other] = reliability[other] * (1 - weights.sum())
+        level[target] = weights @ own / weights.sum()
+        excess = np.divide(own, level, out=np.ones(CLASSES), where=level != 0) - 1
+        weights *= np.exp(-excess.clip(0) / 4)
+        level[target] = weights @ own / weights.sum()
+    return level

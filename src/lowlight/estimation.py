@@ -1,0 +1,63 @@
+"""Running any noise estimator on any image: one wrapper checks, converts and tiles for all."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import overload
+
+import numpy as np
+import torch
+
+from .methods import get_estimator
+from .support.arrays import check_image, white_level
+from .support.errors import UserError
+from .support.tensors import check_batch, pick_device, to_tensor
+
+MAX_SIDE = 3840  # IVHC's own limit. Larger images are measured in tiles, which bounds every method's memory.
+
+
+@overload
+def estimate_noise(image: np.ndarray, method: str = ..., *, device: str | torch.device = ...) -> float: ...
+@overload
+def estimate_noise(image: torch.Tensor, method: str = ..., *, device: str | torch.device = ...) -> torch.Tensor: ...
+def estimate_noise(
+    image: np.ndarray | torch.Tensor, method: str = "adaptive", *, device: str | torch.device = "auto"
+) -> float | torch.Tensor:
+    """The standard deviation of an image's noise, in the image's own units.
+
+    An H×W or H×W×3 RGB array (uint8, uint16, or floats on 0..1) is measured on `device` and gives a float. An N×C×H×W
+    float tensor gives N values on its own device. `adaptive` allows for clipped, correlated and brightness-dependent
+    noise; the other methods assume unclipped white noise.
+
+    >>> noisy = np.random.default_rng(0).normal(5, 10, (400, 600, 3)).clip(0, 255).round().astype(np.uint8)
+    >>> round(estimate_noise(noisy)), round(estimate_noise(noisy, "chen"))
+    (10, 7)
+    """
+    estimate = get_estimator(method).load()
+    if isinstance(image, torch.Tensor):
+        check_batch(image)
+        precise = torch.promote_types(image.dtype, torch.float32)
+        parts = (image[:, :, rows, columns].detach().to(precise) for rows, columns in _tiles(*image.shape[2:]))
+        return _pool(estimate, parts).to(image.dtype)
+    check_image(image)
+    place, dtype = pick_device(device), np.float64 if image.dtype == np.float64 else np.float32
+    parts = (to_tensor(image[tile], place, dtype) for tile in _tiles(*image.shape[:2]))
+    return _pool(estimate, parts).item() * white_level(image.dtype)
+
+
+def _tiles(height: int, width: int) -> list[tuple[slice, slice]]:
+    def cuts(length: int) -> list[slice]:
+        step = math.ceil(length / math.ceil(length / MAX_SIDE) / 16) * 16  # on JPEG's grid, like the first tile
+        return [slice(start, start + step) for start in range(0, length, step)]
+
+    return [(rows, columns) for rows in cuts(height) for columns in cuts(width)]
+
+
+def _pool(estimate: Callable[[torch.Tensor], torch.Tensor], parts: Iterator[torch.Tensor]) -> torch.Tensor:
+    """The root mean square of the tiles' levels."""
+    levels = []
+    for part in parts:
+        if not part.sum().isfinite():
+            raise UserError("the image holds NaN or infinity: replace those values first")
+        with torch.autocast(part.device.type, enabled=False):
+            levels.append(estimate(part))
+    return torch.stack(levels).square().mean(0).sqrt()
