@@ -14,6 +14,7 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     """Each test runs in its own folder, with an empty data home."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LOWLIGHT_DATA", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
 
 
 @pytest.fixture
