@@ -1,0 +1,5 @@
+"""Synthetic low-light data: cameras, single images, patch sets on disk and endless patches in memory."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

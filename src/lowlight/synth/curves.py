@@ -1,0 +1,91 @@
+"""Camera response curves: brightness = f(irradiance), both on 0..1."""
+
+import math
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from ..support.errors import UserError
+from .fits import FITS
+
+Curve = Callable[[np.ndarray], np.ndarray]
+DORF_CURVES = 201
+CHOICES = f"a DoRF number from 1 to {DORF_CURVES}, srgb, gamma:G, scurve:G:S or the path of a two-column table"
+
+
+def load_curve(name: str) -> Curve:
+    """The response curve f of this name.
+
+    Numbers count from 1 in DoRF (Grossberg and Nayar, TPAMI 2004). 50 and 60 are built in, and the others are read from
+    the data home. `scurve:G:S` is a gamma curve with a linear foot, bent by S (0..1) into a toe and a shoulder.
+
+    >>> round(float(load_curve("srgb")(np.array(0.18))), 3)
+    0.461
+    """
+    if (number := dorf_number(name)) is not None:
+        if not 1 <= number <= DORF_CURVES:
+            raise UserError(f"there is no curve {name}: use {CHOICES}")
+        if number in FITS:
+            return lambda light: bernstein_basis(np.sqrt(light), len(FITS[number]) - 1) @ FITS[number]
+        return _interpolate(*(table[number - 1] for table in read_dorf()))
+    if name.lower() == "srgb":
+        return lambda light: np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    if match := re.fullmatch(r"gamma:(\d*\.?\d+)|scurve:(\d*\.?\d+):(\d*\.?\d+)", name.lower()):
+        gamma, bend = float(match[1] or match[2]), float(match[3] or 0)
+        if not (0.2 <= gamma <= 5 and bend <= 1):
+            raise UserError(f"curve {name} is out of range: G runs from 0.2 to 5, and S from 0 to 1")
+        return (lambda light: light ** (1 / gamma)) if match[1] else lambda light: _s_curve(light, gamma, bend)
+    if Path(name).is_file():
+        from .curve_tables import read_table
+
+        return _interpolate(*read_table(Path(name)))
+    raise UserError(f"unknown curve {name!r}: use {CHOICES}")
+
+
+def dorf_number(name: str) -> int | None:
+    """The curve's number in DoRF, if that is how it is named."""
+    return int(name) if re.fullmatch(r"[0-9]{1,9}", name) else None
+
+
+def bernstein_basis(x: np.ndarray, degree: int) -> np.ndarray:
+    """Rising coefficients on this basis make a rising polynomial."""
+    k, x = np.arange(degree + 1), np.asarray(x)[..., None]
+    return np.array([math.comb(degree, i) for i in k], float) * x**k * (1 - x) ** (degree - k)
+
+
+def _s_curve(light: np.ndarray, gamma: float, bend: float) -> np.ndarray:
+    foot = 0.003
+    black, white = foot ** (1 / gamma), (1 + foot) ** (1 / gamma)
+    x = ((light + foot) ** (1 / gamma) - black) / (white - black)
+    return x + bend * (x * x * (3 - 2 * x) - x)
+
+
+def _interpolate(light: np.ndarray, brightness: np.ndarray) -> Curve:
+    return lambda x: np.interp(x, light, brightness)
+
+
+def read_dorf() -> tuple[np.ndarray, np.ndarray]:
+    """DoRF's irradiances and brightnesses from the data home, each 201×1024."""
+    from ..data.catalogue import require
+
+    return _read_dorf(require("dorf"))
+
+
+@lru_cache(1)
+def _read_dorf(folder: Path) -> tuple[np.ndarray, np.ndarray]:
+    from scipy.io import loadmat
+    from scipy.io.matlab import MatReadError
+
+    try:
+        if text := next(folder.rglob("dorfCurves.txt"), None):
+            lines = text.read_text("latin-1").strip().splitlines()
+            light, brightness = np.loadtxt(lines[3::6]), np.loadtxt(lines[5::6])
+        else:
+            tables = loadmat(folder / "201_CRF_data.mat")
+            light, brightness = tables["I"], tables["B"]
+        return light.reshape(DORF_CURVES, 1024).astype(float), brightness.reshape(DORF_CURVES, 1024).astype(float)
+    except (OSError, ValueError, KeyError, MatReadError):
+        raise UserError(f"the curves in {folder} are damaged: remove it and run `toolkit data fetch dorf`") from None

@@ -1,0 +1,73 @@
+"""Cameras by name, and camera profiles as JSON files."""
+
+import json
+import os
+import re
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+from typing import Any
+
+from ..support.errors import UserError, unknown_name
+from ..support.files import write_text
+from .camera import CAMERAS, Camera
+
+FORMAT_VERSION = 1
+MAX_PROFILE_BYTES = 1_000_000
+CameraLike = Camera | str | os.PathLike[str]
+
+
+def load_camera(camera: CameraLike = "eq8", **changes: Any) -> Camera:
+    """`eq8`, `generic`, a profile's path or a `Camera`, with any of its fields changed.
+
+    >>> load_camera("eq8", crf=50, t=(0.1, 0.3)).t
+    (0.1, 0.3)
+    """
+    if not isinstance(camera, Camera):
+        camera = CAMERAS.get(str(camera)) or _read_profile(Path(camera))
+    return _changed(camera, changes)
+
+
+def save_camera(camera: Camera, path: str | os.PathLike[str], *, notes: dict[str, Any] | None = None) -> None:
+    """Write a profile, a setting to a line. `notes` are for the reader, and are ignored on loading."""
+    entries = {"format_version": FORMAT_VERSION, **asdict(camera), **({"notes": notes} if notes else {})}
+    lines = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in entries.items())
+    write_text(Path(path), "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def _changed(camera: Camera, changes: dict[str, Any]) -> Camera:
+    known = [entry.name for entry in fields(Camera)]
+    for name in changes:
+        if name not in known:
+            raise unknown_name("camera setting", name, known)
+    return replace(camera, **changes) if changes else camera
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    names = [name for name, _ in pairs]
+    if len(set(names)) < len(names):
+        raise UserError(f"{max(names, key=names.count)!r} is set twice: remove one")
+    return dict(pairs)
+
+
+def _read_profile(path: Path) -> Camera:
+    if not path.is_file():
+        raise UserError(f"unknown camera {str(path)!r}: use eq8, generic or a profile from `toolkit calibrate`")
+    try:
+        if path.stat().st_size > MAX_PROFILE_BYTES:
+            raise UserError("it is over 1 MB, so it is no camera profile: make one with `toolkit calibrate`")
+        entries = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+        if not isinstance(entries, dict) or "format_version" not in entries:
+            raise UserError("it has no format_version, so it is no camera profile: make one with `toolkit calibrate`")
+        if (version := entries.pop("format_version")) != FORMAT_VERSION:
+            raise UserError(f"its format_version is {version!r} and this release reads {FORMAT_VERSION}: upgrade")
+        entries.pop("notes", None)
+        camera = _changed(Camera(), entries)
+    except json.JSONDecodeError as error:
+        raise UserError(f"{path} is not valid JSON: mend line {error.lineno} ({error.msg})") from None
+    except (UnicodeDecodeError, RecursionError):
+        raise UserError(f"{path} is not a camera profile: save it as JSON in UTF-8") from None
+    except ValueError as error:
+        raise UserError(f"{path}: {error}") from None
+    # A curve table named in a profile travels with it.
+    beside = {name: str(path.parent / name) for name in camera.crf if re.search(r"\.[A-Za-z]+$", name)}
+    return replace(camera, crf=tuple(beside.get(name, name) for name in camera.crf))

@@ -1,0 +1,77 @@
+"""Batches of patches in memory, as many as a training run wants."""
+
+import os
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from ..data.catalogue import find_photos
+from ..data.images import read_image
+from ..support.arrays import check_image, convert
+from ..support.errors import UserError
+from .camera import place_lamps
+from .profiles import CameraLike, load_camera
+from .rendering import Renderer
+
+MAX_PATCH = 2048
+Photo = str | os.PathLike[str] | np.ndarray
+
+
+def check_patch(patch: int) -> None:
+    """Refuse a patch size outside the limits."""
+    if not 2 <= patch <= MAX_PATCH:
+        raise UserError(f"the patch size is {patch}: it must be from 2 to {MAX_PATCH}")
+
+
+def load_photo(photo: Photo, patch: int) -> np.ndarray:
+    """A source photo as H×W×3 uint8, large enough for the patch."""
+    image = photo if isinstance(photo, np.ndarray) else read_image(photo)
+    check_image(image)
+    if min(image.shape[:2]) < patch:
+        name, size = "a photo" if image is photo else photo, f"{image.shape[1]}×{image.shape[0]}"
+        raise UserError(f"{name} is {size}, smaller than the {patch}×{patch} patch: remove it or lower --patch")
+    image = convert(image, np.uint8)
+    return np.require(np.dstack([image] * 3) if image.ndim == 2 else image, requirements=["C", "W"])
+
+
+class PatchSampler:
+    """Synthesises batches from photos that it holds in memory. A batch depends only on the seed and its index.
+
+    `photos` is a catalogue name, a folder, or a list of paths or arrays.
+
+    >>> sampler = PatchSampler([np.full((80, 80, 3), 128, np.uint8)], "generic", patch=64)
+    >>> sampler.batch(index=0, size=16)["low"].shape
+    (16, 64, 64, 3)
+    """
+
+    def __init__(
+        self,
+        photos: str | os.PathLike[str] | Iterable[Photo],
+        camera: CameraLike = "generic",
+        *,
+        patch: int = 64,
+        seed: int = 0,
+        also: Collection[str] = ("dark",),
+    ) -> None:
+        check_patch(patch)
+        self.renderer, self.patch, self.seed = Renderer(load_camera(camera), also), patch, seed
+        found = find_photos(str(photos)) if isinstance(photos, str | os.PathLike) else photos
+        self.photos = [load_photo(photo, patch) for photo in found]
+        if not self.photos:
+            raise UserError("there are no photos to cut patches from: give at least one")
+        self._sizes = np.array([photo.shape[:2] for photo in self.photos])
+
+    def batch(self, index: int, size: int) -> dict[str, np.ndarray]:
+        """The columns of a patch set for `size` new patches, but with `dark` as float32 on 0..1."""
+        rng, patch = np.random.default_rng([self.seed, index]), self.patch
+        sources = rng.integers(len(self.photos), size=size)
+        heights, widths = self._sizes[sources].T
+        ys, xs = rng.integers(heights - patch + 1), rng.integers(widths - patch + 1)
+        shots = self.renderer.camera.draw(rng, size)
+        place_lamps(shots, ys, xs, heights, widths)
+        cut = self.renderer.cut
+        tiles = [
+            cut(self.photos[source], ys[n : n + 1], xs[n : n + 1], patch, patch) for n, source in enumerate(sources)
+        ]
+        places = {"source": sources, "y": ys, "x": xs}
+        return self.renderer.render(np.concatenate(tiles), shots) | self.renderer.describe(shots) | places
