@@ -1,0 +1,1 @@
+from .collaborative.tiles import bm3d as bm3d
