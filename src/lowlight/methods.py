@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from .data.catalogue import checkpoint_path
-from .support.errors import unknown_name
+from .support.errors import UserError, unknown_name
 
 ENTRY_POINT_GROUP = "lowlight.enhancers"
 SHIPPED_WEIGHTS = Path(__file__).parent / "models" / "weights"
@@ -46,6 +46,7 @@ class Enhancer:
     shipped: str | None = None  # our weights, inside the package
     multiple: int = 1  # the sides are padded to a multiple of this,
     min_side: int = 1  # and to at least this
+    max_megapixels: int | None = None  # for a method that must hold many planes of the whole image at once
     options: Mapping[str, Any] = field(default_factory=dict)
     note: str = ""
 
@@ -55,6 +56,20 @@ class Enhancer:
             return checkpoint_path(self.checkpoint)
         return SHIPPED_WEIGHTS / self.shipped if self.shipped else None
 
+    def readiness(self) -> str:
+        """`yes`, or the command that supplies the missing weights."""
+        try:
+            path = self.weights()
+        except UserError:
+            return f"no: toolkit data fetch {Path(str(self.checkpoint)).parent}"
+        return "yes" if path is None or path.is_file() else f"no: toolkit train {self.name.partition(':')[0]}"
+
+    def check_size(self, height: int, width: int) -> None:
+        """Refuse an image past the method's limit."""
+        if self.max_megapixels and height * width > self.max_megapixels * 10**6:
+            limit = f"{self.name}'s limit of {self.max_megapixels} megapixels"
+            raise UserError(f"the image is {width}×{height}, over {limit}: reduce it, or use dawn")
+
     def load(self) -> Callable[..., Any]:
         return resolve_name(self.target)
 
@@ -62,6 +77,13 @@ class Enhancer:
 _NOISE = "lowlight.baselines.noise"
 _ENHANCE = "lowlight.baselines.enhance"
 _MODELS = "lowlight.models"
+
+_LIME_PAPER = "Guo, Li and Ling 2017"
+_SCI_PAPER = "Ma et al. 2022"
+_RUAS_PAPER = "Liu et al. 2021"
+_NON_COMMERCIAL = "CC BY-NC 4.0"
+_UNLICENSED = "none stated"
+_SOLVER_LIMIT = 64
 
 # fmt: off
 ESTIMATORS = {method.name: method for method in (
@@ -79,6 +101,8 @@ ESTIMATORS = {method.name: method for method in (
 
 ENHANCERS = {method.name: method for method in (
     Enhancer("input", f"{_ENHANCE}.identity:enhance", "the dark image itself"),
+    Enhancer("gamma", f"{_ENHANCE}.gamma:enhance", "the power 1/2.2"),
+    Enhancer("clahe", f"{_ENHANCE}.clahe:enhance", "Zuiderveld 1994"),
     Enhancer("ii", f"{_MODELS}.nai2.interpolator:enhance_by_mean", NAI2_PAPER, tensors=True),
     Enhancer("nai2", f"{_MODELS}.nai2.network:load", NAI2_PAPER, tensors=True, shipped="nai2.safetensors"),
     Enhancer("progretinex", f"{_MODELS}.progretinex.pipeline:load", RETINEX_PAPER, tensors=True,
@@ -87,6 +111,38 @@ ENHANCERS = {method.name: method for method in (
              shipped="progretinex.safetensors", min_side=32, options={"plain": True},
              note="our reading, with the paper's plain division"),
     Enhancer("dawn", f"{_MODELS}.dawn.network:load", "this project", tensors=True, shipped="dawn.safetensors"),
+    Enhancer("lime", f"{_ENHANCE}.lime:enhance", _LIME_PAPER, max_megapixels=_SOLVER_LIMIT,
+             note="our reading, without denoising"),
+    Enhancer("lime:denoised", f"{_ENHANCE}.lime:enhance", _LIME_PAPER, max_megapixels=_SOLVER_LIMIT,
+             options={"denoised": True}, note="our reading, with BM3D on the luma"),
+    Enhancer("srie", f"{_ENHANCE}.srie:enhance", "Fu et al. 2016", max_megapixels=_SOLVER_LIMIT, note="our reading"),
+    Enhancer("jiep", f"{_ENHANCE}.jiep:enhance", "Cai et al. 2017", max_megapixels=_SOLVER_LIMIT),
+    Enhancer("srrm", f"{_ENHANCE}.srrm:enhance", "Li et al. 2018", max_megapixels=_SOLVER_LIMIT, note="our reading"),
+    Enhancer("npe", f"{_ENHANCE}.npe:enhance", "Wang et al. 2013", note="our reading"),
+    Enhancer("retinexdip", f"{_ENHANCE}.retinexdip:enhance", "Zhao et al. 2022", tensors=True,
+             note="our reading; fitted to each image, so slow"),
+    Enhancer("zerodce", f"{_ENHANCE}.zerodce:load", "Guo et al. 2020", _NON_COMMERCIAL, tensors=True,
+             checkpoint="zerodce/Epoch99.pth"),
+    Enhancer("zerodcepp", f"{_ENHANCE}.zerodcepp:load", "Li, Guo and Loy 2021", _NON_COMMERCIAL, tensors=True,
+             checkpoint="zerodcepp/Epoch99.pth", multiple=12),
+    Enhancer("sci", f"{_ENHANCE}.sci:load", _SCI_PAPER, tensors=True, checkpoint="sci/medium.pt",
+             note="the same as sci:medium"),
+    Enhancer("sci:easy", f"{_ENHANCE}.sci:load", _SCI_PAPER, tensors=True, checkpoint="sci/easy.pt",
+             note="trained mainly on MIT"),
+    Enhancer("sci:medium", f"{_ENHANCE}.sci:load", _SCI_PAPER, tensors=True, checkpoint="sci/medium.pt",
+             note="trained on LOL and LSRW"),
+    Enhancer("sci:difficult", f"{_ENHANCE}.sci:load", _SCI_PAPER, tensors=True, checkpoint="sci/difficult.pt",
+             note="trained on DARK FACE"),
+    Enhancer("ruas", f"{_ENHANCE}.ruas:load", _RUAS_PAPER, _UNLICENSED, tensors=True, checkpoint="ruas/lol.pt",
+             options={"denoised": True}, note="the same as ruas:lol"),
+    Enhancer("ruas:lol", f"{_ENHANCE}.ruas:load", _RUAS_PAPER, _UNLICENSED, tensors=True, checkpoint="ruas/lol.pt",
+             options={"denoised": True}, note="trained on LOL, with its denoiser"),
+    Enhancer("ruas:upe", f"{_ENHANCE}.ruas:load", _RUAS_PAPER, _UNLICENSED, tensors=True, checkpoint="ruas/upe.pt",
+             note="trained on MIT"),
+    Enhancer("ruas:dark", f"{_ENHANCE}.ruas:load", _RUAS_PAPER, _UNLICENSED, tensors=True, checkpoint="ruas/dark.pt",
+             note="trained on DARK FACE"),
+    Enhancer("mbllen", f"{_ENHANCE}.mbllen:load", "Lv et al. 2018", "Apache-2.0", tensors=True,
+             checkpoint="mbllen/Syn_img_lowlight_withnoise.h5", min_side=13, note="without its final contrast stretch"),
 )}
 # fmt: on
 

@@ -1,0 +1,77 @@
+"""RetinexDIP (Zhao, Xiong, Wang, Ou, Yu and Kuang 2022). Our reading.
+
+It has no weights: two networks are fitted to each image, to turn fixed noise into its reflectance and illumination.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+REFLECTANCE_WIDTHS, LIGHT_WIDTHS = (8, 16, 32, 64, 128), (8, 16, 32, 64)
+LEARNING_RATE, JITTER = 0.01, 1e-4
+
+
+def enhance(images: torch.Tensor, *, steps: int = 300, side: int = 512) -> torch.Tensor:
+    """x / √L for N×3×H×W images, with L fitted at `side`×`side` (a multiple of 32, from 64) and stretched to 0..1."""
+    bright = []
+    for image in images.split(1):
+        small = functional.interpolate(image, (side, side), mode="bilinear", antialias=True)
+        light = functional.interpolate(fit_illumination(small, steps), image.shape[2:], mode="bicubic", antialias=True)
+        low, high = light.aminmax()
+        # The authors' resizing routine stretches the range as a side effect, and their results include that.
+        stretched = torch.where(high - low > 1 / 255, (light - low) / (high - low), light)
+        bright.append(image / stretched.amax(1, keepdim=True).clamp(1 / 255, 1).sqrt())
+    return torch.cat(bright)
+
+
+@torch.enable_grad()
+def fit_illumination(image: torch.Tensor, steps: int) -> torch.Tensor:
+    """L after minimising MSE(R·L, x) + smoothL1(L, max x) + ½·exp(−|ΔR|)·|ΔL| + 10⁻⁴·|ΔR|, from a fixed seed."""
+    generator = torch.Generator().manual_seed(0)
+    networks = nn.ModuleList(_hourglass(widths, generator) for widths in (REFLECTANCE_WIDTHS, LIGHT_WIDTHS))
+    networks.to(image.device)
+    seeds = 0.1 * torch.rand(2, *image.shape, generator=generator)
+    peak = image.amax(1, keepdim=True).expand_as(image)
+    optimiser = torch.optim.Adam(networks.parameters(), LEARNING_RATE)
+    light = peak
+    for _ in range(steps):
+        inputs = (seeds + JITTER * torch.randn(seeds.shape, generator=generator)).to(image.device)
+        reflectance, light = (
+            network(noise.contiguous(memory_format=torch.channels_last))
+            for network, noise in zip(networks, inputs, strict=True)
+        )
+        loss = functional.mse_loss(reflectance * light, image) + functional.smooth_l1_loss(light, peak)
+        for axis in (2, 3):
+            texture = reflectance.diff(dim=axis).abs()
+            loss = loss + 0.5 * ((-texture).exp() * light.diff(dim=axis).abs()).mean() + 1e-4 * texture.mean()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+    return light.detach()
+
+
+def _hourglass(widths: Sequence[int], generator: torch.Generator) -> nn.Sequential:
+    """The deep image prior's encoder and decoder, without skips."""
+
+    def convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Module:
+        # PyTorch's usual start, but drawn from our generator and not from the caller's global one.
+        layer = nn.utils.skip_init(nn.Conv2d, inputs, outputs, size, stride, size // 2, padding_mode="reflect")
+        bound = (inputs * size * size) ** -0.5
+        for parameter in layer.parameters():
+            nn.init.uniform_(parameter, -bound, bound, generator)
+        return layer
+
+    def unit(inputs: int, outputs: int, size: int, stride: int = 1) -> list[nn.Module]:
+        return [convolution(inputs, outputs, size, stride), nn.BatchNorm2d(outputs), nn.LeakyReLU(0.2, inplace=True)]
+
+    layers, previous = [], 3
+    for width in widths:
+        layers += [*unit(previous, width, 3, stride=2), *unit(width, width, 3)]
+        previous = width
+    for width in reversed(widths):
+        layers += [nn.Upsample(scale_factor=2, mode="bilinear"), nn.BatchNorm2d(previous)]
+        layers += [*unit(previous, width, 3), *unit(width, width, 1)]
+        previous = width
+    return nn.Sequential(*layers, convolution(previous, 3, 1), nn.Sigmoid())

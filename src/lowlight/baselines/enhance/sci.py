@@ -1,0 +1,44 @@
+"""SCI: self-calibrated illumination (Ma, Ma, Liu, Fan and Luo 2022). Layers bear the checkpoint's names.
+
+Its calibrator serves only in training, and is left out.
+"""
+
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from ...support.tiles import tiled
+from .checkpoints import TILE, restore
+
+REACH = 3
+
+
+class IlluminationNetwork(nn.Module):
+    """N×3×H×W images -> their illumination, which is no darker than they are."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.in_conv = nn.Sequential(nn.Conv2d(3, 3, 3, padding=1), nn.ReLU())
+        self.conv = nn.Sequential(nn.Conv2d(3, 3, 3, padding=1), nn.BatchNorm2d(3), nn.ReLU())
+        self.out_conv = nn.Sequential(nn.Conv2d(3, 3, 3, padding=1), nn.Sigmoid())
+
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        features = self.in_conv(image)
+        return (image + self.out_conv(features + self.conv(features))).clamp(1e-4, 1)
+
+
+class SCI(nn.Module):
+    """Dark images -> bright ones."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.enhance = IlluminationNetwork()
+
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        return tiled(lambda tile: (tile / self.enhance(tile)).clamp(0, 1), image, tile=TILE, margin=REACH)
+
+
+def load(path: Path) -> SCI:
+    """The enhancer, from one of its authors' checkpoints."""
+    return restore(SCI(), path, "sci")

@@ -1,0 +1,38 @@
+"""Zero-DCE++ (Li, Guo and Loy 2021): separable layers, and one curve map for all steps, found at 1/12 size."""
+
+from collections import OrderedDict
+from pathlib import Path
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from .checkpoints import restore
+from .zerodce import STEPS, CurveNetwork, apply_curves
+
+REDUCTION = 12
+
+
+def _separable_layer(inputs: int, outputs: int) -> nn.Module:
+    depthwise = nn.Conv2d(inputs, inputs, 3, padding=1, groups=inputs)
+    return nn.Sequential(OrderedDict(depth_conv=depthwise, point_conv=nn.Conv2d(inputs, outputs, 1)))
+
+
+class ZeroDCEPlusPlus(nn.Module):
+    """Dark images, whose sides are multiples of 12 -> bright ones."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.curves = CurveNetwork(3, _separable_layer)
+
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        small = functional.interpolate(image, [side // REDUCTION for side in image.shape[2:]], mode="bilinear")
+        curve = functional.interpolate(self.curves(small), image.shape[2:], mode="bilinear", align_corners=True)
+        return apply_curves(image, [curve] * STEPS)
+
+
+def load(path: Path) -> ZeroDCEPlusPlus:
+    """The enhancer, from its authors' checkpoint."""
+    network = ZeroDCEPlusPlus()
+    restore(network.curves, path, "zerodcepp")
+    return network
