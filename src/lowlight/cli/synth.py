@@ -1,1 +1,134 @@
-"""Commands."""
+"""`toolkit synth`, `darken`, `inspect` and `calibrate`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..support.errors import UserError
+from ..support.progress import note
+from .app import Scheduler, Seed, app, split_list
+
+
+def _range_option(name: str, meaning: str, default: str) -> Any:
+    return typer.Option(name, help=f"{meaning} [default: the camera's; for eq8, {default}]", metavar="LOW,HIGH")
+
+
+Camera = Annotated[str, typer.Option(help="eq8, generic, or a profile from `toolkit calibrate`.", metavar="NAME|FILE")]
+Crf = Annotated[
+    str | None,
+    typer.Option(
+        help="Response curves to draw from: DoRF numbers, srgb, gamma:G, scurve:G:S or two-column tables. "
+        "[default: the camera's; for eq8, 50,60]",
+        metavar="LIST",
+    ),
+]
+T = Annotated[str | None, _range_option("--t", "The factor on the displayed values.", "0,1")]
+Exposure = Annotated[str | None, _range_option("--exposure", "The factor on the linear light L.", "1")]
+SigmaS = Annotated[str | None, _range_option("--sigma-s", "Shot noise: its variance is L·σs².", "0,0.16")]
+SigmaC = Annotated[str | None, _range_option("--sigma-c", "Read noise: its variance is σc².", "0,0.06")]
+Demosaic = Annotated[str | None, typer.Option(help="malvar, bilinear or menon. [default: malvar]", metavar="NAME")]
+Pattern = Annotated[str | None, typer.Option(help="RGGB, BGGR, GRBG or GBRG. [default: RGGB]", metavar="NAME")]
+Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Threads. [default: one for each core]")]
+Force = Annotated[bool, typer.Option("--force", help="Replace what is there.")]
+
+
+def _changes(crf: str | None, demosaic: str | None, pattern: str | None, **ranges: str | None) -> dict[str, Any]:
+    """The camera's fields that options set."""
+    changes: dict[str, Any] = {
+        "crf": crf if crf is None else split_list(crf, "--crf"),
+        "demosaic": demosaic and demosaic.lower(),
+        "pattern": pattern and pattern.upper(),
+    }
+    for name, text in ranges.items():
+        try:
+            changes[name] = text if text is None else [float(end) for end in text.split(",")]
+        except ValueError:
+            raise UserError(f"--{name.replace('_', '-')} is {text!r}: write LOW,HIGH or one number") from None
+    return {name: value for name, value in changes.items() if value is not None}
+
+
+def _fail_on(problems: Sequence[str]) -> None:
+    for problem in problems:
+        note(f"error: {problem}")
+    if problems:
+        raise typer.Exit(2)
+
+
+@app.command(epilog="Example: toolkit synth --crf 50 --n 250000 --images photos/")
+def synth(
+    images: Annotated[
+        str | None, typer.Option(help="Clean photos. [default: bsds500, or else sample]", metavar="DIR|NAME")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The HDF5 file to write.", metavar="FILE")] = Path("patches.h5"),
+    n: Annotated[int, typer.Option("--n", help="How many patches; a fifth are for testing.")] = 250_000,
+    patch: Annotated[int, typer.Option(help="Their side in pixels.")] = 32,
+    camera: Camera = "eq8",
+    crf: Crf = None,
+    t: T = None,
+    exposure: Exposure = None,
+    sigma_s: SigmaS = None,
+    sigma_c: SigmaC = None,
+    demosaic: Demosaic = None,
+    pattern: Pattern = None,
+    also: Annotated[
+        str | None, typer.Option(help="Also store dark (no noise) or mosaic (16-bit Bayer).", metavar="LIST")
+    ] = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    force: Force = False,
+) -> None:
+    """Make a set of dark, noisy patches from clean photos."""
+    from ..synth.synthesis import synthesize
+
+    changes = _changes(crf, demosaic, pattern, t=t, exposure=exposure, sigma_s=sigma_s, sigma_c=sigma_c)
+    extras = [] if also is None else split_list(also, "--also")
+    made = synthesize(
+        out, images=images, camera=camera, n=n, patch=patch, seed=seed, also=extras,
+        workers=workers, scheduler=scheduler, force=force, **changes,
+    )  # fmt: skip
+    counts = f"{made.counts['train']:,} train and {made.counts['test']:,} test patches from {made.photos:,} photos"
+    print(f"{out} is up to date: {counts}" if made.up_to_date else f"{out}: {counts}")
+    _fail_on(made.skipped)
+
+
+@app.command(epilog="Example: toolkit darken photos/ --out pairs --camera generic")
+def darken(
+    images: Annotated[list[Path], typer.Argument(help="Clean photos, folders of them, or a dataset's name.")],
+    out: Annotated[Path, typer.Option(help="The folder for low/ and high/.", metavar="DIR")],
+    camera: Camera = "eq8",
+    crf: Crf = None,
+    t: T = None,
+    exposure: Exposure = None,
+    sigma_s: SigmaS = None,
+    sigma_c: SigmaC = None,
+    demosaic: Demosaic = None,
+    pattern: Pattern = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    force: Force = False,
+) -> None:
+    """Make dark and clean pairs of whole photos."""
+    from ..synth.pairs import darken_files
+    from ..synth.profiles import load_camera
+
+    changes = _changes(crf, demosaic, pattern, t=t, exposure=exposure, sigma_s=sigma_s, sigma_c=sigma_c)
+    pairs = darken_files(images, out, load_camera(camera, **changes), seed=seed, workers=workers, force=force)
+    print(f"{out}: {pairs.count:,} pair{'s' * (pairs.count != 1)} in low/ and high/")
+    _fail_on(pairs.failures)
+
+
+@app.command(epilog="Example: toolkit inspect patches.h5 --preview sheet.png")
+def inspect(
+    file: Annotated[Path, typer.Argument(help="A patch set.")],
+    preview: Annotated[Path | None, typer.Option(help="Write a picture of some patches.", metavar="OUT.png")] = None,
+) -> None:
+    """Describe a patch set and check every row of it."""
+    from ..synth.inspection import inspect_patches
+
+    found = inspect_patches(file, preview=preview)
+    print("\n".join(found.description))
+    _fail_on([f"{file} is damaged: {place}" for place in found.damage])
+    print("\nEvery row matches its checksum.")

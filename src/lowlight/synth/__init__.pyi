@@ -5,7 +5,9 @@ from .curves import load_curve as load_curve
 from .darkening import darken as darken
 from .darkening import photograph as photograph
 from .darkening import sample_pair as sample_pair
+from .patchset import PatchSet as PatchSet
 from .profiles import load_camera as load_camera
 from .profiles import save_camera as save_camera
 from .sampler import PatchSampler as PatchSampler
 from .stream import PatchStream as PatchStream
+from .synthesis import synthesize as synthesize

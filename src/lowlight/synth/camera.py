@@ -1,5 +1,7 @@
 """A camera is a set of ranges; a shot is one draw from them."""
 
+# ruff: noqa: RUF009 (`_range` makes a dataclass field)
+
 import math
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -59,7 +61,7 @@ class Camera:
     channel_correlation: Range = _range(0.0, -0.5, 1)
     blotches: Range = _range(0.0, 0, 100)
     jpeg_share: float = 0.0
-    jpeg_quality: Range = _range((60.0, 98.0), 1, 100)
+    jpeg_quality: Range = _range((70.0, 98.0), 1, 100)
 
     def __post_init__(self) -> None:
         names = self.crf if isinstance(self.crf, tuple | list) else [self.crf]
@@ -121,7 +123,7 @@ def _checked_range(name: str, value: Any, least: float, most: float) -> Range:
 
 
 def place_lamps(shots: np.ndarray, ys: np.ndarray, xs: np.ndarray, height: Any, width: Any) -> None:
-    """Turn each lamp's place in its photo (0..1) into pixels from the patch's corner, and set how its light falls off."""
+    """Turn each lamp's place in its photo (0..1) into pixels from the patch's corner, and set its falloff."""
     shots["lamp_y"] = shots["lamp_y"] * height - ys
     shots["lamp_x"] = shots["lamp_x"] * width - xs
     # `uneven_light` is the loss, in stops, at half the photo's diagonal from the lamp.
@@ -145,7 +147,7 @@ GENERIC = Camera(
         *(f"scurve:{gamma}:{contrast}" for gamma in (2.2, 2.6, 3.0, 3.4) for contrast in (0.2, 0.45, 0.7)),
     ),
     t=(1, 1),
-    exposure=(0.005, 0.7),
+    exposure=(0.008, 0.7),
     highlights=(1, 16),
     uneven_light=(0, 1),
     tint_red=(0.9, 1.11),

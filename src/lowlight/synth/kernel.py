@@ -1,8 +1,8 @@
 """The one synthesis engine: clean tiles in, dark noisy patches out.
 
-A tile is a patch with a margin. Its planes are flat arrays, a row every `stride` entries, so that each stage is one long
-loop that the compiler vectorises. Indices are unsigned for the same reason. There is no fast-math, and the noise is a
-hash of the site's position, so the result depends neither on the processor nor on how the work was divided.
+A tile is a patch with a margin. Its planes are flat arrays, a row every `stride` entries, so that each stage is one
+long loop that the compiler vectorises. Indices are unsigned for the same reason. There is no fast-math, and the noise
+is a hash of the site's position, so the result depends neither on the processor nor on how the work was divided.
 All compiled code is in this file because numba's cache misses edits to a callee in another one.
 """
 

@@ -1,0 +1,93 @@
+"""What a patch set is made from, and which photo fills which rows."""
+
+import hashlib
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..support.errors import UserError
+from ..support.files import sha256
+from .camera import Camera
+from .sampler import check_patch
+
+GENERATOR = 1  # raise it when the same recipe starts to give other arrays
+MAX_PATCHES = 1_000_000_000
+RUN_PIXELS = 2**24
+SPLITS = ("train", "test")
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    name: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Run:
+    """Consecutive rows of one split that come from one photo and one random stream."""
+
+    split: str
+    start: int
+    count: int
+    source: int
+    path: Path
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything but the photos that decides a patch set's arrays."""
+
+    camera: Camera
+    n: int
+    patch: int
+    seed: int
+    also: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        check_patch(self.patch)
+        if not 1 <= self.n <= MAX_PATCHES:
+            raise UserError(f"--n is {self.n:,}: it must be from 1 to {MAX_PATCHES:,}")
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"train": self.n - self.n // 5, "test": self.n // 5}
+
+    def to_json(self, sources: Sequence[Source]) -> str:
+        """The recipe as a file stores it. Equal text means equal arrays."""
+        tables = {name: sha256(Path(name)) for name in self.camera.crf if Path(name).is_file()}
+        photos = hashlib.sha256(json.dumps([(source.name, source.sha256) for source in sources]).encode())
+        return json.dumps(asdict(self) | {"generator": GENERATOR, "tables": tables, "photos": photos.hexdigest()})
+
+    def plan(self, sources: Sequence[Source], usable: Sequence[int]) -> list[Run]:
+        """Share the rows evenly among the usable sources. Copies of one photo stay on one side of the split."""
+        hashes = sorted({sources[index].sha256 for index in usable})
+        if len(hashes) < 1 + bool(self.counts["test"]):
+            found = "only one distinct usable photo" if hashes else "no usable photo"
+            raise UserError(f"there is {found}, and train and test need one each: add more to --images")
+        shuffled = [hashes[index] for index in np.random.default_rng(self.seed).permutation(len(hashes))]
+        held_out = set(shuffled[: max(1, round(len(hashes) / 5))] if self.counts["test"] else ())
+        longest = max(1, RUN_PIXELS // max(self.patch, 32) ** 2)
+        runs = []
+        for split, count in self.counts.items():
+            members = [index for index in usable if (sources[index].sha256 in held_out) == (split == "test")]
+            for place, index in enumerate(members):
+                first, end = place * count // len(members), (place + 1) * count // len(members)
+                for start in range(first, end, longest):
+                    runs.append(Run(split, start, min(longest, end - start), index, sources[index].path))
+        return runs
+
+
+def group_runs(runs: Sequence[Run], patch: int) -> list[list[Run]]:
+    """Pack runs into tasks: enough of them to share out, and none over a few hundred megabytes."""
+    rows = min(math.ceil(sum(run.count for run in runs) / 32), 2 * RUN_PIXELS // patch**2)
+    tasks: list[list[Run]] = []
+    for run in runs:
+        if not tasks or run.split != tasks[-1][0].split or run.start - tasks[-1][0].start >= rows:
+            tasks.append([])
+        tasks[-1].append(run)
+    return tasks

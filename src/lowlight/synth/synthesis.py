@@ -1,0 +1,226 @@
+"""`toolkit synth` as a function."""
+
+import os
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..data.catalogue import find_photos, name_or_sample
+from ..data.folders import refuse_overwriting_inputs
+from ..support.errors import UserError
+from ..support.executors import open_executor, ordered_map
+from ..support.files import exclusive, sha256
+from ..support.progress import progress
+from .filling import Filler, UnusablePhoto
+from .profiles import CameraLike, load_camera
+from .recipe import Recipe, Run, Source, group_runs
+from .rendering import Renderer
+from .store import Header, Segment, allocate, find_damage, read_contents, read_header, with_checksums, write_index
+
+FEWEST_PHOTOS = 16
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    """What `synthesize` did. `skipped` has a message for each photo that could not be used."""
+
+    path: Path
+    counts: dict[str, int]
+    photos: int
+    skipped: list[str]
+    up_to_date: bool
+
+
+def synthesize(
+    out: str | os.PathLike[str] = "patches.h5",
+    *,
+    images: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None = None,
+    camera: CameraLike = "eq8",
+    n: int = 250_000,
+    patch: int = 32,
+    seed: int = 0,
+    also: Collection[str] = (),
+    workers: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+    **changes: Any,
+) -> Synthesis:
+    """Write a patch set of `n` patches, split 80/20 by photo. `changes` are fields of `Camera`, such as `crf=50`.
+
+    `images` is a catalogue name, a folder or a list of files. The arrays do not depend on `workers` or `scheduler`.
+    A sound file from the same recipe is left as it is, and any other file is replaced only with `force`.
+    """
+    out = Path(out)
+    renderer = Renderer(load_camera(camera, **changes), also)
+    filler = Filler(Recipe(renderer.camera, n, patch, seed, renderer.also), renderer)
+    if out.is_dir():
+        raise UserError(f"{out} is a folder: give --out a file name, such as {out / 'patches.h5'}")
+    paths = _find_sources(images)
+    tables = [Path(name) for name in (*renderer.camera.crf, *([] if hasattr(camera, "crf") else [str(camera)]))]
+    refuse_overwriting_inputs([*paths, *tables], [out])
+    names = _relative_names(paths)
+    # A small set needs only some of a large folder's photos.
+    chosen = sorted(np.random.default_rng(seed).permutation(len(paths))[: max(n, FEWEST_PHOTOS)])
+
+    with exclusive(out), _scratch(out) as scratch, open_executor(workers, scheduler) as (executor, slots):
+        spread: Map = partial(_spread, executor, slots)
+        if force or not out.exists():
+            _check_space(out, filler, resuming=scheduler is not None)
+        hashes = spread(_hash, [paths[index] for index in chosen])
+        sources = [Source(paths[index], names[index], digest) for index, digest in zip(chosen, hashes, strict=True)]
+        header = Header(filler.recipe.to_json(sources), [(source.name, source.sha256) for source in sources], "")
+        if out.exists() and not force:
+            if sound := _earlier_result(out, header, spread):
+                return _summary(out, filler.recipe, sound, up_to_date=True)
+            _check_space(out, filler, resuming=scheduler is not None)
+
+        write = partial(_write_shards if scheduler else _write_file, out, scratch, filler, spread)
+        try:
+            write(header, filler.recipe.plan(sources, range(len(sources))))
+        except UnusablePhoto:
+            # Decoding every photo beforehand would double a large run's time, so it waits until one has failed.
+            objections = list(spread(filler.objection, [source.path for source in sources]))
+            skipped = [line.encode(errors="replace").decode().replace("\n", " ") for line in objections if line]
+            try:
+                runs = filler.recipe.plan(sources, [index for index, line in enumerate(objections) if not line])
+            except UserError:
+                raise UserError(
+                    f"too few usable photos ({len(skipped)} of {len(sources)} are not): {skipped[0]}"
+                ) from None
+            _remove_shards(_shard_folder(out, header), keep=_shards_of(out))
+            header = Header(header.recipe, header.sources, "\n".join(skipped))
+            write(header, runs)
+        _publish(scratch, out)
+    return _summary(out, filler.recipe, header, up_to_date=False)
+
+
+def _find_sources(images: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None) -> list[Path]:
+    if images is None:
+        images = name_or_sample("bsds500")
+    found = find_photos(images) if isinstance(images, str | os.PathLike) else list(map(Path, images))
+    if not found:
+        raise UserError("there are no photos to cut patches from: give at least two")
+    return [path.absolute() for path in found]
+
+
+def _relative_names(paths: Sequence[Path]) -> list[str]:
+    root = Path(os.path.commonpath([path.parent for path in paths]))
+    return [path.relative_to(root).as_posix().encode(errors="replace").decode() for path in paths]
+
+
+def _hash(path: Path) -> str:
+    try:
+        return sha256(path)
+    except OSError:
+        return ""  # it is named when it fails to decode
+
+
+def _spread(executor: Executor, slots: int, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+    return ordered_map(executor, function, tasks, ahead=max(16, 4 * slots))
+
+
+@contextmanager
+def _scratch(out: Path) -> Iterator[Path]:
+    """The name that the file has until it is complete. It is always the same, so a rerun clears a killed run's."""
+    path = out.absolute().with_name(f".{out.name}.partial")
+    path.unlink(missing_ok=True)
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def _check_space(out: Path, filler: Filler, *, resuming: bool) -> None:
+    needed = filler.recipe.n * sum(kind.itemsize for kind in with_checksums(filler.columns).values())
+    folders = [path for path in out.parent.iterdir() if resuming and _is_shard_folder(out, path)]
+    needed -= sum(shard.stat().st_size for folder in folders for shard in folder.glob("*.h5"))
+    if needed + 2**20 > (free := shutil.disk_usage(out.parent).free):
+        raise UserError(f"{out} needs {needed / 1e9:,.2f} GB and {free / 1e9:,.2f} GB are free: make room or lower --n")
+
+
+def _earlier_result(out: Path, header: Header, spread: Map) -> Header | None:
+    """The header of the file at `out` if it is sound, or None if it is a damaged result of this recipe."""
+    try:
+        earlier = read_header(out)[0]
+    except UserError:
+        raise UserError(f"{out} exists and is not a readable patch set: choose another --out, or add --force") from None
+    if earlier.recipe != header.recipe:
+        raise UserError(f"{out} exists and was made from another recipe: choose another --out, or add --force")
+    with suppress(UserError):
+        contents = read_contents(out.absolute())
+        if not any(spread(partial(find_damage, columns=contents.columns), contents.segments)):
+            return earlier
+    return None
+
+
+def _run_tasks(filler: Filler, spread: Map, fill: Callable[[list[Run]], Segment], runs: list[Run]) -> Iterator[Segment]:
+    with progress("Synthesising", filler.recipe.n) as advance:
+        for segment in spread(fill, group_runs(runs, filler.recipe.patch)):
+            advance(segment.count)
+            yield segment
+
+
+def _write_file(out: Path, scratch: Path, filler: Filler, spread: Map, header: Header, runs: list[Run]) -> None:
+    scratch.unlink(missing_ok=True)  # a task of a failed attempt may still have it open
+    rows = {split: range(count) for split, count in filler.recipe.counts.items()}
+    segments = allocate(scratch, filler.columns, rows, header)
+    with scratch.open("r+b") as file:
+        for _ in _run_tasks(filler, spread, partial(filler.fill, segments), runs):
+            os.fsync(file.fileno())  # so that the disk works while the processors do
+
+
+def _write_shards(out: Path, scratch: Path, filler: Filler, spread: Map, header: Header, runs: list[Run]) -> None:
+    folder = _shard_folder(out, header)
+    _remove_shards(folder, keep=list(folder.glob("*.h5")))
+    shards = list(_run_tasks(filler, spread, partial(filler.fill_shard, folder), runs))
+    if not all(shard.path.is_file() for shard in shards):
+        raise UserError(f"the workers' {folder} is not this machine's: put --out on a file system that they share")
+    _remove_shards(folder, keep=[shard.path for shard in shards])
+    write_index(scratch, filler.columns, filler.recipe.counts, header, shards)
+
+
+def _shard_folder(out: Path, header: Header) -> Path:
+    """Each recipe has its own, so the set that `--force` replaces stays whole until the new one is."""
+    return out.parent.resolve() / f"{out.name}.{header.digest[:12]}.shards"
+
+
+def _is_shard_folder(out: Path, path: Path) -> bool:
+    return path.parent.resolve() == out.parent.resolve() and path.name.rsplit(".", 2)[::2] == [out.name, "shards"]
+
+
+def _shards_of(index: Path) -> list[Path]:
+    try:
+        return read_header(index)[1]
+    except UserError:
+        return []
+
+
+def _remove_shards(folder: Path, keep: Collection[Path]) -> None:
+    for pattern in ("train-*.h5", "test-*.h5", ".*.partial"):
+        for path in set(folder.glob(pattern)) - set(keep):
+            path.unlink(missing_ok=True)
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _publish(scratch: Path, out: Path) -> None:
+    replaced = {shard.parent for shard in _shards_of(out)} if out.exists() else ()
+    with scratch.open("r+b") as file:
+        os.fsync(file.fileno())
+    scratch.replace(out)
+    for folder in replaced:
+        if _is_shard_folder(out, folder):
+            _remove_shards(folder, keep=_shards_of(out))
+
+
+def _summary(out: Path, recipe: Recipe, header: Header, *, up_to_date: bool) -> Synthesis:
+    skipped = header.skipped.splitlines()
+    return Synthesis(out, recipe.counts, len(header.sources) - len(skipped), skipped, up_to_date)
