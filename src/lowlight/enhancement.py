@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from .methods import Enhancer, get_enhancer
-from .support.arrays import from_float
+from .support.arrays import check_image, from_float
 from .support.errors import UserError
 from .support.tensors import check_batch, pick_device, to_array, to_tensor
 from .support.tiles import pad_to_multiple
@@ -42,8 +42,11 @@ def enhance(
     enhancer = get_enhancer(method) if isinstance(method, str) else method
     if isinstance(image, torch.Tensor):
         check_batch(image)
+        enhancer.check_size(*image.shape[2:])
         function = load_enhancer(enhancer, weights, image.device, strength)
         return _run(enhancer, function, image.float()).to(image.dtype)
+    check_image(image)
+    enhancer.check_size(*image.shape[:2])
     place = pick_device(device)
     function = load_enhancer(enhancer, weights, place, strength)
     bright = _run(enhancer, function, to_tensor(image, place if enhancer.tensors else "cpu"))
@@ -87,7 +90,9 @@ def _run(enhancer: Enhancer, function: Callable[..., Any], batch: torch.Tensor) 
     if not (lowest.isfinite() and highest.isfinite()):
         raise UserError("the image holds NaN or infinity: replace those values first")
     if lowest >= 0 and highest > 4:  # far past what noise adds to 0..1
-        raise UserError(f"a float image must be on 0..1, but this one reaches {highest:g}: divide it by its white level")
+        raise UserError(
+            f"a float image must be on 0..1, but this one reaches {highest:g}: divide it by its white level"
+        )
     _, channels, height, width = batch.shape
     dark = (batch if lowest >= 0 and highest <= 1 else batch.clamp(0, 1)).expand(-1, 3, -1, -1)
     dark = pad_to_multiple(dark, enhancer.multiple, at_least=enhancer.min_side)

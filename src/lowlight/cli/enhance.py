@@ -1,1 +1,28 @@
-"""Commands."""
+"""`toolkit enhance`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .app import Device, app
+
+
+@app.command(epilog="Example: toolkit enhance night.jpg holiday/ --out bright --strength 0.8")
+def enhance(
+    images: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")],
+    out: Annotated[Path, typer.Option(help="The folder for the results, which are PNG.", metavar="DIR")],
+    method: Annotated[str, typer.Option(help="Any enhancer that `toolkit methods` lists.")] = "dawn",
+    weights: Annotated[Path | None, typer.Option(help="Weights to use, from `toolkit train`.", metavar="FILE")] = None,
+    strength: Annotated[float | None, typer.Option(help="How far dawn brightens, from 0 to 2. [default: 1]")] = None,
+    device: Device = "auto",
+    force: Annotated[bool, typer.Option("--force", help="Redo finished results, and replace other files.")] = False,
+) -> None:
+    """Brighten dark photos."""
+    from ..photos import enhance_files
+
+    done = enhance_files(images, out, method=method, weights=weights, strength=strength, device=device, force=force)
+    counts = {"written": done.written, "up to date": done.current, "failed": done.failed}
+    print(f"{out}: " + ", ".join(f"{len(paths)} {what}" for what, paths in counts.items() if paths))
+    if done.failed:
+        raise typer.Exit(2)

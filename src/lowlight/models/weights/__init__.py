@@ -16,6 +16,7 @@ from ...support.errors import UserError
 from ...support.files import write_bytes
 
 FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parent
 
 Network = TypeVar("Network", bound=nn.Module)
 

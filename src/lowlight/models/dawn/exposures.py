@@ -1,0 +1,162 @@
+"""Synthetic pairs for the tone head: the colours of one scene, rendered too dark and rendered well.
+
+Noise plays no part here, as the head sees a denoised thumbnail. What matters is how the two renderings differ.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...support.arrays import to_float
+from ..batches import Draw
+
+PIXELS = 768
+
+# Of the pairs: a shorter exposure; a flat RAW development; a darkened copy of the finished photo; no change.
+SHARES = (0.38, 0.27, 0.02, 0.33)
+BRACKET, FLAT, DIMMED, FINE = range(4)
+
+
+class _Random:
+    """Draws one value for each pair, shaped to broadcast over N×3×PIXELS."""
+
+    def __init__(self, rng: np.random.Generator, count: int) -> None:
+        self.rng, self.count = rng, count
+
+    def uniform(self, low: float, high: float) -> np.ndarray:
+        return self.rng.uniform(low, high, (self.count, 1, 1)).astype(np.float32)
+
+    def log_uniform(self, low: float, high: float) -> np.ndarray:
+        return np.exp(self.uniform(np.log(low), np.log(high)))
+
+    def normal(self, deviation: float, channels: int = 1) -> np.ndarray:
+        return self.rng.normal(0, deviation, (self.count, channels, 1)).astype(np.float32)
+
+    def chance(self, probability: float) -> np.ndarray:
+        return self.uniform(0, 1) < probability
+
+
+class _Response:
+    """A camera curve: a power law with a linear toe, then a shoulder."""
+
+    def __init__(self, power: np.ndarray, toe: np.ndarray, shoulder: np.ndarray) -> None:
+        self.power, self.toe, self.shoulder = power, toe, shoulder
+        self.floor = toe**power
+        self.span = (1 + toe) ** power - self.floor
+
+    def render(self, light: np.ndarray) -> np.ndarray:
+        encoded = (((light.clip(0) + self.toe) ** self.power - self.floor) / self.span).clip(0, 1)
+        return encoded * self.shoulder / (1 + (self.shoulder - 1) * encoded)
+
+    def undo(self, shown: np.ndarray) -> np.ndarray:
+        encoded = shown / (self.shoulder - (self.shoulder - 1) * shown)
+        return ((encoded * self.span + self.floor) ** (1 / self.power) - self.toe).clip(0)
+
+    def exposure_for(self, light: np.ndarray, mean: np.ndarray) -> np.ndarray:
+        """The factor on `light` that renders it with this mean."""
+        few = light[..., :96]
+        factor = self.undo(mean) / (_mean(few) + 1e-6)
+        for _ in range(4):
+            factor *= self.undo(mean) / (self.undo(_mean(self.render(few * factor))) + 1e-6)
+        return factor.clip(0, 1e4)
+
+
+def exposure_pairs(thumbnails: Sequence[np.ndarray]) -> Draw:
+    """Batches of `low` and `clean`, each N×PIXELS×1×3 floats, from square thumbnails of well-exposed photos."""
+    colours = np.stack([to_float(thumbnail) for thumbnail in thumbnails])
+
+    def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
+        random = _Random(rng, count)
+        kind = rng.choice(len(SHARES), (count, 1, 1), p=SHARES)
+        photo, place = _sample_pixels(colours, random)
+        camera = _Response(random.uniform(0.4, 0.55), random.log_uniform(0.004, 0.06), random.uniform(1.2, 3))
+        light = _scene(_vary(photo, random), place, camera, kind, random)
+        clean = camera.render(light)
+        clean = np.where((kind == FLAT) | ((kind == FINE) & random.chance(0.3)), _retouch(clean, random), clean)
+        clean = np.where((kind == FINE) & random.chance(0.4), photo, clean)
+        low = np.select(
+            [kind == BRACKET, kind == FLAT, kind == DIMMED],
+            [_bracket(light, camera, random), _flat(light, random), _dimmed(clean, random)],
+            clean,
+        )
+        # However a dark photo came about, it is one that the user wants brighter.
+        wanted = (kind != FINE) | (_mean(clean) > 0.2)
+        brighter = camera.render(light * camera.exposure_for(light, 0.1 + 1.2 * _mean(clean)))
+        pair = {"low": low.clip(0, 1), "clean": np.where(wanted, clean, brighter)}
+        return {name: image.transpose(0, 2, 1)[:, :, None] for name, image in pair.items()}
+
+    return draw
+
+
+def _mean(image: np.ndarray) -> np.ndarray:
+    return image.mean((1, 2), keepdims=True)
+
+
+def _saturate(image: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    grey = image.mean(1, keepdims=True)
+    return grey + factor * (image - grey)
+
+
+def _sample_pixels(colours: np.ndarray, random: _Random) -> tuple[np.ndarray, np.ndarray]:
+    """Pixels of a random window of a random photo, and where in the window (0..1) each lies."""
+    rng, count, last = random.rng, random.count, colours.shape[1] - 1
+    place = rng.random((count, 2, PIXELS), np.float32)
+    size = rng.uniform(0.55, 1, (count, 2, 1))
+    y, x = ((place * size + rng.random((count, 2, 1)) * (1 - size)) * colours.shape[1]).astype(int).transpose(1, 0, 2)
+    chosen = colours[rng.integers(len(colours), size=(count, 1)), y.clip(0, last), x.clip(0, last)]
+    return np.ascontiguousarray(chosen.transpose(0, 2, 1)), place
+
+
+def _vary(photo: np.ndarray, random: _Random) -> np.ndarray:
+    """Another photo that could have been taken: other colours, and blacks as deep as a digital camera's."""
+    black = photo.min((1, 2), keepdims=True).clip(0, 0.3) * random.uniform(0.3, 1.2)
+    photo = _saturate((photo - black) / (1 - black), random.uniform(0.5, 1.2))
+    # Outdoor photos teach that green is foliage; indoors it is more often a cast.
+    photo = np.where(random.chance(0.35), photo[:, [1, 0, 2]], photo)
+    return photo.clip(0, 1) ** np.exp(random.normal(0.12) + random.normal(0.03, 3))
+
+
+def _scene(photo: np.ndarray, place: np.ndarray, camera: _Response, kind: np.ndarray, random: _Random) -> np.ndarray:
+    """Linear light in which 1 is the good rendering's white. Windows, lamps and skies go far above it."""
+    light = camera.undo(photo)
+    bracket = kind == BRACKET
+    harsh = bracket & random.chance(0.45)
+    blown = ((photo.mean(1, keepdims=True) - 0.7) / 0.3).clip(0) ** 2
+    light = light * np.exp(blown * np.where(harsh, random.uniform(0, 3), random.uniform(0, 0.7)))
+    distance = np.square(place - random.normal(0.4, 2) - 0.5).sum(1, keepdims=True)
+    pool = np.exp(-distance / random.log_uniform(0.005, 0.3))
+    light = light * np.exp(pool * np.where(harsh, random.uniform(0, 4), bracket * random.normal(0.7)))
+    # Part way from the photo's own brightness to mid grey: a bracket's good frame is metered, not composed.
+    own = _mean(photo)
+    mean = own + np.where(bracket, 0.7, 0.2) * (np.where(bracket, 0.47, 0.42) - own) + random.normal(0.02)
+    exposure = camera.exposure_for(light, mean.clip(0.05, 0.9))
+    # A finished photo has something near white in it.
+    to_white = random.uniform(0.55, 1.1) / (np.partition(light.max(1), -4)[:, -4, None, None] + 1e-6)
+    return light * np.where(bracket, exposure, np.maximum(exposure, np.sqrt(exposure * to_white)))
+
+
+def _bracket(light: np.ndarray, camera: _Response, random: _Random) -> np.ndarray:
+    mean = np.minimum(0.065 * np.exp(random.normal(0.7)), 0.55 * _mean(camera.render(light[..., :96])))
+    low = camera.render(light * camera.exposure_for(light, mean) * np.exp(random.normal(0.03, 3)))
+    # Red and blue carry the white-balance gains, so a black-level error is larger in them, and tints the shadows.
+    error = random.normal(0.003) - 0.002
+    return low + error * np.array([[1.5], [0.7], [1.3]], np.float32) + random.normal(0.001, 3)
+
+
+def _flat(light: np.ndarray, random: _Random) -> np.ndarray:
+    """A plain sRGB development: no contrast curve, flare in the blacks, muted colour, and room for highlights."""
+    plain = _Response(random.uniform(0.42, 0.5), random.log_uniform(0.001, 0.004), random.uniform(1, 1.1))
+    flare = _mean(light) * random.log_uniform(0.005, 0.08)
+    muted = _saturate(light + flare, random.uniform(0.7, 1))
+    return plain.render(muted * 0.33 * np.exp(random.normal(0.5).clip(None, 1) + random.normal(0.04, 3)))
+
+
+def _retouch(clean: np.ndarray, random: _Random) -> np.ndarray:
+    """What an editor does last: set the black point and add contrast."""
+    black = clean.min((1, 2), keepdims=True).clip(0, 0.3) * random.uniform(0.3, 1) + random.uniform(0, 0.03)
+    clean = ((clean - black) / (1 - black)).clip(0)
+    return clean + random.uniform(0, 0.5) * clean * (1 - clean) * (2 * clean - 1)
+
+
+def _dimmed(clean: np.ndarray, random: _Random) -> np.ndarray:
+    return clean ** random.uniform(1, 1.6) * random.log_uniform(0.08, 0.6)

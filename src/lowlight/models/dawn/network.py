@@ -1,0 +1,41 @@
+"""`dawn` as a whole: denoise, then choose and apply the tone."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from ...support.tensors import has_fast_bfloat16
+from ...support.tiles import tiled
+from .. import weights
+from ..curves import lift, viewing_gain
+from . import tone
+from .denoiser import Denoiser
+
+TILE = 768
+
+
+class Dawn(nn.Module):
+    """N×3×H×W on 0..1 -> the same, enhanced. The exposure is chosen once per image, so tiles cannot disagree."""
+
+    def __init__(self, widths: Sequence[int] = (32, 48, 64)) -> None:
+        super().__init__()
+        self.config = {"widths": list(widths)}
+        self.denoiser = Denoiser(widths)
+        self.tone = tone.ToneHead()
+
+    def forward(self, x: torch.Tensor, strength: float = 1.0) -> torch.Tensor:
+        gain = viewing_gain(x)
+
+        def denoise(piece: torch.Tensor) -> torch.Tensor:
+            with torch.autocast(x.device.type, torch.bfloat16, enabled=has_fast_bfloat16(x.device)):
+                return lift(self.denoiser(lift(piece, gain), gain).clamp_(0, 1), 1 / gain)
+
+        clean = tiled(denoise, x, tile=TILE, margin=self.denoiser.reach)
+        settings = self.tone.choose(clean, strength)
+        return tiled(lambda piece: tone.apply(piece, settings), clean, tile=TILE, margin=0)
+
+
+def load(path: Path) -> Dawn:
+    return weights.restore(path, "dawn", Dawn)

@@ -1,0 +1,77 @@
+"""How `dawn` is trained: the denoiser and the tone head apart, each on the synthetic pairs that suit it."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from .. import weights
+from ..batches import Batch, Draw, random_crops
+from ..curves import MAX_GAIN, lift, viewing_gain
+from ..losses import log_error, noise_free, structure_loss
+from ..noisy_patches import many_cameras
+from ..sources import THUMBNAIL, Sources
+from ..training import Objective, Phase, adam, muon
+from . import tone
+from .denoiser import Denoiser
+from .exposures import exposure_pairs
+from .network import Dawn, load
+
+CROP = 64
+# Steps for the denoiser and for the tone head. `dawn` has no paper, so that preset is the shipped one.
+FROM_SCRATCH = {"quick": (700, 600), "shipped": (50_000, 12_000), "paper": (50_000, 12_000)}
+FINE_TUNING = {"quick": (600, 200), "shipped": (5_000, 600), "paper": (5_000, 600)}
+
+
+def plan(preset: str, sources: Sources) -> tuple[Dawn, list[Phase]]:
+    """Clean photos train from scratch. A patch set or real pairs fine-tune the shipped weights."""
+    if not (sources.is_patch_set or sources.is_paired()):
+        network, (photos, thumbnails) = Dawn(), sources.clean_photos()
+        denoiser_steps, tone_steps = FROM_SCRATCH[preset]
+        return network, [
+            denoiser_phase(network.denoiser, many_cameras(photos, CROP), denoiser_steps, 0.012),
+            tone_phase(network.tone, exposure_pairs(thumbnails), tone_steps, 2e-3),
+        ]
+    network = load(weights.SHIPPED / "dawn.safetensors")
+    denoiser_steps, tone_steps = FINE_TUNING[preset]
+    if sources.is_patch_set:  # a patch says nothing of its photo's exposure, so the tone head stays as it is
+        return network, [denoiser_phase(network.denoiser, sources.patches(), denoiser_steps, 0.003)]
+    pairs, small_pairs = sources.pairs()
+    return network, [
+        denoiser_phase(network.denoiser, random_crops(pairs, CROP), denoiser_steps, 0.003),
+        replace(
+            tone_phase(network.tone, random_crops(small_pairs, THUMBNAIL * 3 // 4), tone_steps, 1e-4), batch_size=8
+        ),
+    ]
+
+
+def denoiser_phase(denoiser: Denoiser, draw: Draw, steps: int, rate: float) -> Phase:
+    def with_jitter(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
+        return draw(rng, count) | {"jitter": rng.triangular(0, 1, 1.4, count).astype(np.float32)}
+
+    return Phase(
+        steps, 16, with_jitter, [Objective("denoiser", denoiser, partial(denoiser_loss, denoiser), muon(rate))]
+    )
+
+
+def tone_phase(head: tone.ToneHead, draw: Draw, steps: int, rate: float) -> Phase:
+    return Phase(
+        steps, 48, draw, [Objective("tone", head, partial(tone_loss, head), adam(rate))], mixed_precision=False
+    )
+
+
+def denoiser_loss(denoiser: Denoiser, batch: Batch) -> torch.Tensor:
+    # In use the gain suits the whole photo, so a patch may be lifted well past mid grey, or hardly at all.
+    gain = (viewing_gain(batch["low"]) ** batch["jitter"].view(-1, 1, 1, 1)).clamp_max(MAX_GAIN)
+    output, target = denoiser(lift(batch["low"], gain), gain), lift(noise_free(batch), gain)
+    return log_error(output, target, 1e-4).mean() + 5 * structure_loss(output, target)
+
+
+def tone_loss(head: tone.ToneHead, batch: Batch) -> torch.Tensor:
+    low, clean = batch["low"], batch["clean"]
+    settings, logit = head(low)
+    needed = ((low - clean).square().mean((1, 2, 3)) > 1e-3).float()
+    error = log_error(tone.apply(low[:, :, ::4], settings), clean[:, :, ::4], 2e-3)
+    return (error * needed).mean() + functional.binary_cross_entropy_with_logits(logit, needed)

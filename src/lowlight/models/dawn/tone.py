@@ -1,0 +1,96 @@
+"""Choosing a photo's exposure, contrast and colour from its histogram, and applying them.
+
+The result is one monotone curve per channel, so it can make no halo, and white stays white.
+"""
+
+import math
+from itertools import pairwise
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from ..curves import lift, viewing_gain
+
+THUMBNAIL = 96
+QUANTILES = (0.002, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99, 0.998)
+BANDS = (0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1)  # of brightness rank, for the colour of each
+DEGREE = 6
+FEATURES = 1 + 3 * len(QUANTILES) + 5 * (len(BANDS) - 1)
+SIZES = (3, 3, 1, DEGREE)  # the settings: black levels, log gains, log saturation and the curve's log steps
+
+
+def describe(pixels: torch.Tensor) -> torch.Tensor:
+    """N×3×H×W -> N×FEATURES. Only the distribution of colours is kept: 200 photos are too few to learn content from."""
+    gain = viewing_gain(pixels)
+    z = lift(pixels, gain).flatten(2)
+    count = z.shape[2]
+    ranks = [round(share * (count - 1)) for share in QUANTILES]
+    grey, order = z.mean(1).sort()
+    highest, lowest = z.amax(1), z.amin(1)
+    tones = [grey[:, ranks], highest.sort().values[:, ranks], lowest.sort().values[:, ranks]]
+    red, green, blue = z.unbind(1)
+    colour = torch.stack([red - green, blue - green, (red - green).abs(), (blue - green).abs(), highest - lowest], 1)
+    colour = colour.gather(2, order[:, None].expand_as(colour))
+    bands = [colour[..., int(a * count) : math.ceil(b * count)].mean(2) for a, b in pairwise(BANDS)]
+    return torch.cat([gain.log().flatten(1) - 1.5, 4 * torch.cat(tones, 1) - 2, 6 * torch.cat(bands, 1)], 1)
+
+
+def apply(x: torch.Tensor, settings: torch.Tensor) -> torch.Tensor:
+    """Black level, gain, a Bernstein curve and saturation. All-zero settings change nothing."""
+    black, log_gain, log_saturation, log_steps = settings[..., None, None].split(SIZES, 1)
+    z = lift(((x - black) / (1 - black)).clamp(0, 1), log_gain.exp())
+    # Rising control points make a rising polynomial; this matrix turns them into its plain coefficients.
+    to_powers = x.new_tensor(
+        [[(-1) ** (k - i) * math.comb(DEGREE, k) * math.comb(k, i) for k in _ORDERS] for i in _ORDERS]
+    )
+    coefficients = (log_steps.flatten(1).softmax(1).cumsum(1) @ to_powers)[..., None, None, None].unbind(1)
+    y = coefficients[-1]
+    for coefficient in reversed(coefficients[:-1]):
+        y = torch.addcmul(coefficient, y, z)
+    y = y * z
+    grey = (y[:, :1] + y[:, 1:2] + y[:, 2:]) / 3
+    return torch.lerp(grey, y, log_saturation.exp())
+
+
+_ORDERS = range(1, DEGREE + 1)
+
+
+class ToneHead(nn.Module):
+    """Pixels -> the settings that would brighten them, and the logit that they need it at all."""
+
+    def __init__(self, width: int = 128) -> None:
+        super().__init__()
+        self.body = nn.Sequential(
+            nn.Linear(FEATURES, width),
+            nn.SiLU(),
+            nn.Linear(width, width),
+            nn.SiLU(),
+            nn.Linear(width, width),
+            nn.SiLU(),
+        )
+        self.last = nn.Linear(width, sum(SIZES) + 2)
+        nn.init.zeros_(self.last.weight)
+        nn.init.zeros_(self.last.bias)
+
+    def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        gain = viewing_gain(pixels).flatten(1)
+        black, cast, saturation, steps, exposure, needed = self.last(self.body(describe(pixels))).split(
+            (*SIZES, 1, 1), 1
+        )
+        # Colour differences start small, and black is in units of the lifted image.
+        black = _mostly_grey(black, 0.3).tanh() * 0.4 / gain
+        log_gain = gain.log() + exposure + 0.2 * (cast - cast.mean(1, keepdim=True))
+        return torch.cat([black, log_gain, 0.3 * saturation, steps], 1), 4 * needed.flatten()
+
+    def choose(self, image: torch.Tensor, strength: float) -> torch.Tensor:
+        """The settings for whole images: none for one that is well exposed, and one stop more at strength 2."""
+        settings, needed = self(functional.adaptive_avg_pool2d(image, THUMBNAIL))
+        share = ((needed.sigmoid() - 0.3) / 0.4).clamp(0, 1)[:, None]
+        settings = settings * share * min(strength, 1)
+        settings[:, 3:6] += max(strength - 1, 0) * math.log(2)
+        return settings
+
+
+def _mostly_grey(channels: torch.Tensor, colour_share: float) -> torch.Tensor:
+    return torch.lerp(channels.mean(1, keepdim=True), channels, colour_share)

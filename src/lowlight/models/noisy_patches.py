@@ -1,0 +1,44 @@
+"""The synthetic patches on which a denoiser for unknown cameras is trained."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from .batches import Draw, mixture, synthetic_patches
+
+
+def many_cameras(photos: Sequence[np.ndarray], size: int) -> Draw:
+    """The generic camera, with more weight on the commonest case: a dark 8-bit frame with a few grey levels of noise."""
+    from ..synth import GENERIC
+
+    wide = replace(
+        GENERIC, exposure=(0.015, 0.7), sigma_s=(0.001, 0.05), sigma_c=(0.0001, 0.006), jpeg_quality=(75, 98)
+    )
+    common = replace(
+        GENERIC,
+        exposure=(0.008, 0.12),
+        sigma_s=(0.0007, 0.008),
+        sigma_c=(0.0001, 0.001),
+        noise_follows_exposure=0.2,
+        channel_correlation=(0.1, 0.9),
+        jpeg_share=0.15,
+        jpeg_quality=(88, 98),
+    )
+    # Good light too, so that the network learns to leave a clean photo's texture alone.
+    bright = replace(common, exposure=(0.05, 1), sigma_s=(0.0002, 0.006), sigma_c=(0.00002, 0.0005), jpeg_share=0.4)
+    scaled = [_rescale(np.rot90(photo, n), scale) for n, photo in enumerate(photos) for scale in (0.6, 1.8)]
+    sources = [*photos, *(photo for photo in scaled if min(photo.shape[:2]) >= size)]
+    return mixture(
+        *(synthetic_patches(sources, camera, size) for camera in (wide, common, common, wide, common, bright))
+    )
+
+
+def _rescale(photo: np.ndarray, scale: float) -> np.ndarray:
+    """Smaller copies are sharper and free of JPEG blocks; larger ones are as smooth as rooms and full-size photos."""
+    if scale < 1:
+        return cv2.resize(photo, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    height, width = photo.shape[:2]
+    middle = photo[height // 6 : -(height // 6), width // 6 : -(width // 6)]
+    return cv2.resize(cv2.bilateralFilter(middle, 5, 12, 2), None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)

@@ -1,0 +1,74 @@
+"""Progressive Retinex on a whole image: estimate both maps, smooth the illumination, divide, and denoise."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from ...baselines.denoise import bm3d
+from ...baselines.enhance.guided import guided_filter
+from ...support.tensors import to_array, to_tensor
+from ...support.tiles import pad_to_multiple
+from .. import weights
+from .network import PATCH, ProgressiveNet
+
+DARKEST = 0.01  # the least illumination that is divided by
+PATCHES_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class Finish:
+    """What is done with the two maps."""
+
+    radius: float  # the guided filter's, as a share of the short side
+    eps: float
+    gamma: float  # of the output
+    noise_gain: float  # BM3D assumes white noise, and demosaiced noise is not
+
+
+PLAIN = Finish(radius=0.04, eps=1e-3, gamma=1.0, noise_gain=1.0)
+TUNED = Finish(radius=0.32, eps=1e-1, gamma=0.6, noise_gain=1.0)
+
+
+@torch.no_grad()
+def estimate_maps(network: ProgressiveNet, image: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
+    """1×3×H×W -> the last round's illumination and noise level, each H×W: a value per 32×32 cell, enlarged."""
+    height, width = image.shape[2:]
+    cells = pad_to_multiple(image, PATCH)[0].unfold(1, PATCH, PATCH).unfold(2, PATCH, PATCH).permute(1, 2, 0, 3, 4)
+    found = [torch.stack(network(part))[:, -1] for part in cells.flatten(0, 1).split(PATCHES_AT_ONCE)]
+    coarse = torch.cat(found, 1).view(1, 2, *cells.shape[:2])
+    t, sigma = functional.interpolate(coarse, scale_factor=PATCH, mode="bilinear")[0, :, :height, :width].cpu().numpy()
+    return t, sigma
+
+
+def restore(dark: np.ndarray, t: np.ndarray, sigma: np.ndarray, finish: Finish) -> np.ndarray:
+    """H×W×3 floats and their two maps -> the enhanced image."""
+    radius = max(1, round(finish.radius * min(t.shape)))
+    guide = cv2.cvtColor(dark, cv2.COLOR_RGB2GRAY)
+    t = guided_filter(guide, np.ascontiguousarray(t), radius=radius, eps=finish.eps).clip(DARKEST, 1)
+    # Dividing scales the noise as much as the picture.
+    clean = bm3d(dark / t[..., None], finish.noise_gain * sigma.clip(0) / t)
+    return clean.clip(0, 1) ** finish.gamma
+
+
+class ProgressiveRetinex(nn.Module):
+    """N×3×H×W -> the same, enhanced. The networks run on the images' device, and BM3D on the CPU."""
+
+    def __init__(self, network: ProgressiveNet, finish: Finish) -> None:
+        super().__init__()
+        self.network, self.finish = network, finish
+
+    def forward(self, batch: torch.Tensor) -> torch.Tensor:
+        results = (
+            restore(np.ascontiguousarray(to_array(image)), *estimate_maps(self.network, image), self.finish)
+            for image in batch.split(1)
+        )
+        return torch.cat([to_tensor(result, batch.device) for result in results])
+
+
+def load(path: Path, *, plain: bool = False) -> ProgressiveRetinex:
+    return ProgressiveRetinex(weights.restore(path, "progretinex", ProgressiveNet), PLAIN if plain else TUNED)

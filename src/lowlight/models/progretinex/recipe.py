@@ -1,0 +1,67 @@
+"""How Progressive Retinex is trained: every round is supervised, on Eq. 8 patches."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import torch
+
+from ...support.errors import UserError
+from ..batches import Batch, Draw, mixture, synthetic_patches
+from ..sources import Sources
+from ..training import Objective, Phase, adam
+from .network import PATCH, ProgressiveNet
+
+ADAM_STEPS = {"quick": 500, "shipped": 6000}
+
+
+def plan(preset: str, sources: Sources) -> tuple[ProgressiveNet, list[Phase]]:
+    network = ProgressiveNet()
+    if sources.is_patch_set:
+        draw = _checked(sources.patches(), sources)
+    else:
+        draw = eq8_patches(sources.clean_photos()[0], lighter=preset != "paper")
+    return network, [paper_phase(network, draw) if preset == "paper" else adam_phase(network, draw, ADAM_STEPS[preset])]
+
+
+def eq8_patches(photos: list[np.ndarray], *, lighter: bool) -> Draw:
+    """Eq. 8 as published. `lighter` mixes in darker patches with less noise, as real cameras give."""
+    from ..synth import EQ8
+
+    cameras = [EQ8]
+    if lighter:
+        cameras += [
+            replace(EQ8, t=(0, 0.6), sigma_s=(0, 0.04), sigma_c=(0, 0.015)),
+            replace(EQ8, t=(0, 0.3), sigma_s=(0, 0.02), sigma_c=(0, 0.008), crf=("60",)),
+        ]
+    return mixture(*(synthetic_patches(photos, camera, PATCH) for camera in cameras))
+
+
+def paper_phase(network: ProgressiveNet, draw: Draw) -> Phase:
+    """As published, but for clipping the gradient's norm at 1, without which it often diverges."""
+    sgd = partial(torch.optim.SGD, lr=0.005, momentum=0.9, weight_decay=5e-6)
+    objective = Objective("MSE", network, partial(plain_loss, network), sgd, lambda done: 0.5 ** int(5 * done))
+    return Phase(50_000, 128, draw, [objective])
+
+
+def adam_phase(network: ProgressiveNet, draw: Draw, steps: int) -> Phase:
+    return Phase(steps, 48, draw, [Objective("relative", network, partial(relative_loss, network), adam(1e-3))])
+
+
+def plain_loss(network: ProgressiveNet, batch: Batch) -> torch.Tensor:
+    t, sigma = network(batch["low"])
+    return (t - batch["t"]).square().mean() + (sigma - batch["sigma"]).square().mean()
+
+
+def relative_loss(network: ProgressiveNet, batch: Batch) -> torch.Tensor:
+    """Errors as shares of the truth. We divide by t, so plain MSE is far too lenient where it is small."""
+    t, sigma = network(batch["low"])
+    errors = (t - batch["t"]) / (batch["t"] + 0.05), (sigma - batch["sigma"]) / (batch["sigma"] + 0.02)
+    return errors[0].square().mean() + errors[1].square().mean()
+
+
+def _checked(draw: Draw, sources: Sources) -> Draw:
+    some = draw(np.random.default_rng(0), 64)
+    if some["low"].shape[1] != PATCH or "exposure" in some:
+        raise UserError(f"progretinex needs {PATCH}×{PATCH} Eq. 8 patches: make {sources.data} with synth's defaults")
+    return draw

@@ -1,0 +1,52 @@
+"""The U-Net behind NAI2's denoiser and ours."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from ..support.tiles import pad_to_multiple
+
+SLOPE = 0.2
+
+
+def _block(inputs: int, width: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, width, 3, padding=1),
+        nn.LeakyReLU(SLOPE, inplace=True),
+        nn.Conv2d(width, width, 3, padding=1),
+        nn.LeakyReLU(SLOPE, inplace=True),
+    )
+
+
+class UNet(nn.Module):
+    """Two convolutions a level, average pooling down, transposed convolutions up. It takes any size, and starts at 0."""
+
+    def __init__(self, inputs: int, outputs: int, widths: Sequence[int]) -> None:
+        super().__init__()
+        rising = list(pairwise(reversed(widths)))
+        self.down = nn.ModuleList(_block(a, b) for a, b in pairwise([inputs, *widths]))
+        self.enlarge = nn.ModuleList(nn.ConvTranspose2d(a, b, 2, stride=2) for a, b in rising)
+        self.up = nn.ModuleList(_block(2 * b, b) for _, b in rising)
+        self.head = nn.Conv2d(widths[0], outputs, 3, padding=1)
+        self.stride = 2 ** len(rising)
+        self.reach = 8 * self.stride  # no output depends on a pixel further away
+        # With the default initialisation, a short run learns to copy its input and no more.
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
+                nn.init.orthogonal_(layer.weight, gain=0 if layer is self.head else 1)
+                nn.init.zeros_(layer.bias)  # type: ignore[arg-type]
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        height, width = x.shape[2:]
+        x = pad_to_multiple(x, self.stride).contiguous(memory_format=torch.channels_last)
+        skips: list[torch.Tensor] = []
+        for block in self.down:
+            x = block(functional.avg_pool2d(x, 2) if skips else x)
+            skips.append(x)
+        skips.pop()
+        for enlarge, block in zip(self.enlarge, self.up, strict=True):
+            x = block(torch.cat([enlarge(x), skips.pop()], 1))
+        return self.head(x)[..., :height, :width]
