@@ -1,7 +1,7 @@
 """Image files in and out."""
 
 import os
-import struct
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -11,12 +11,16 @@ import numpy as np
 from ..support.arrays import check_image, convert
 from ..support.errors import UserError
 from ..support.files import write_bytes
+from .chatter import muted
 
 MAX_PIXELS = 250_000_000
 RAW_SUFFIXES = frozenset({".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"})
 HEIF_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
-BITMAP_SUFFIXES = frozenset({".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
+WRITABLE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+BITMAP_SUFFIXES = WRITABLE_SUFFIXES | {".jfif", ".pgm", ".ppm"}
 IMAGE_SUFFIXES = RAW_SUFFIXES | HEIF_SUFFIXES | BITMAP_SUFFIXES
+TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+DAMAGED = "it is damaged or not an image; replace or remove it"
 
 # We report an unreadable file ourselves, in one line.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -31,69 +35,88 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
     path = Path(path)
     if not path.is_file():
         raise UserError(f"{path} is not a file: check the path")
-    suffix = path.suffix.lower()
-    decode = _decode_raw if suffix in RAW_SUFFIXES else _decode_heif if suffix in HEIF_SUFFIXES else _decode_bitmap
     try:
-        image = decode(path)
-    except UserError:
+        with muted():
+            return _choose_decoder(path)(path)
+    except PermissionError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    except UserError as error:
+        raise UserError(f"cannot read {path}: {error}") from None
+    except MemoryError:
         raise
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror or error}") from error
-    except (cv2.error, struct.error, ValueError, EOFError, RuntimeError):
-        image = None
-    if image is None:
-        raise UserError(f"cannot read {path}: it is damaged or not an image; replace or remove it")
-    if image.dtype not in (np.uint8, np.uint16):
-        raise UserError(f"cannot read {path}: its samples are {image.dtype}; save it with 8 or 16 bits")
-    return image
+    except Exception as error:  # what four decoders raise on a damaged file is not a closed set
+        raise UserError(f"cannot read {path}: {DAMAGED}") from error
 
 
 def write_image(path: str | os.PathLike[str], image: np.ndarray) -> None:
     """Write an RGB or grey image in the format of the path's extension. PNG and TIFF keep 16 bits."""
     path = Path(path)
     check_image(image)
+    if image.dtype.kind == "f" and np.isnan(image.min()):
+        raise UserError(f"cannot write {path}: the image holds NaN; replace those values first")
     deep = image.dtype != np.uint8 and path.suffix.lower() in (".png", ".tif", ".tiff")
     write_bytes(path, encode_image(convert(image, np.uint16 if deep else np.uint8), path.suffix))
 
 
 def encode_image(image: np.ndarray, suffix: str, options: tuple[int, ...] = ()) -> memoryview:
     """The bytes of a file that holds this integer image. `options` are OpenCV's `IMWRITE_*` pairs."""
-    if not cv2.haveImageWriter(f"image{suffix}"):
+    if suffix.lower() not in WRITABLE_SUFFIXES:
         raise UserError(f"cannot write {suffix or 'extensionless'} images: use .png, .tif or .jpg")
     pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
-    encoded, content = cv2.imencode(suffix, pixels, options)
+    with muted():
+        encoded, content = cv2.imencode(suffix, pixels, options)
     if not encoded:
         raise UserError(f"a {image.shape[1]}×{image.shape[0]} image does not fit in a {suffix} file: use .png")
     return content.data
 
 
-def _check_size(path: Path, width: int, height: int) -> None:
+def _choose_decoder(path: Path) -> Callable[[Path], np.ndarray]:
+    """By content, as phones and browsers misname files. Only its extension tells a RAW file from a TIFF."""
+    if path.suffix.lower() in RAW_SUFFIXES:
+        return _decode_raw
+    with path.open("rb") as file:
+        start = file.read(8)
+    return _decode_tiff if start[:4] in TIFF_SIGNATURES else _decode_heif if start[4:] == b"ftyp" else _decode_bitmap
+
+
+def _check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise UserError(f"{path} is {width}×{height}, over the limit of {MAX_PIXELS // 10**6} megapixels: reduce it")
+        raise UserError(f"it is {width}×{height}, over the limit of {MAX_PIXELS // 10**6} megapixels; reduce it")
 
 
-def _decode_bitmap(path: Path) -> np.ndarray | None:
-    _check_size(path, *imagesize.get(path))
-    return cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+def _decode_bitmap(path: Path) -> np.ndarray:
+    _check_size(*imagesize.get(path))
+    image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+    if image is None or image.dtype not in (np.uint8, np.uint16):
+        raise UserError(DAMAGED)
+    return image
+
+
+def _decode_tiff(path: Path) -> np.ndarray:
+    import tifffile
+
+    from .tiff import decode_page
+
+    with tifffile.TiffFile(path) as file:
+        page = file.pages.first
+        _check_size(page.imagewidth, page.imagelength)
+        return decode_page(page)
 
 
 def _decode_heif(path: Path) -> np.ndarray:
     import pi_heif
 
     file = pi_heif.open_heif(path, convert_hdr_to_8bit=False)
-    _check_size(path, *file.size)
+    _check_size(*file.size)
     pixels = np.atleast_3d(np.asarray(file))
     return np.ascontiguousarray(pixels[..., [0, 1, 2] if pixels.shape[2] >= 3 else [0, 0, 0]])
 
 
-def _decode_raw(path: Path) -> np.ndarray | None:
+def _decode_raw(path: Path) -> np.ndarray:
     import rawpy
 
-    try:
-        with path.open("rb") as file, rawpy.imread(file) as raw:
-            _check_size(path, raw.sizes.width, raw.sizes.height)
-            return raw.postprocess(
-                use_camera_wb=True, no_auto_bright=True, adjust_maximum_thr=0, gamma=(2.4, 12.92), output_bps=16
-            )
-    except rawpy.LibRawError:
-        return None
+    with path.open("rb") as file, rawpy.imread(file) as raw:
+        _check_size(raw.sizes.width, raw.sizes.height)
+        return raw.postprocess(
+            use_camera_wb=True, no_auto_bright=True, adjust_maximum_thr=0, gamma=(2.4, 12.92), output_bps=16
+        )
