@@ -132,3 +132,17 @@ def inspect(
     print("\n".join(found.description))
     _fail_on([f"{file} is damaged: {place}" for place in found.damage])
     print("\nEvery row matches its checksum.")
+
+
+@app.command(epilog="Example: toolkit calibrate night/ --out camera.json")
+def calibrate(
+    photos: Annotated[list[Path], typer.Argument(help="A dozen or more dark photos from one camera, or their folder.")],
+    out: Annotated[Path, typer.Option(help="The profile to write.", metavar="FILE")] = Path("camera.json"),
+    force: Force = False,
+) -> None:
+    """Fit a camera to your dark photos, for synth and darken's --camera."""
+    from ..synth.calibration.report import calibrate_files
+
+    report = calibrate_files(photos, out, force=force)
+    print("\n".join([*report.lines, "", f"Wrote {out}; see {report.picture} for how well it fits."]))
+    _fail_on(report.skipped)

@@ -1,3 +1,4 @@
+from .calibration.calibrating import calibrate as calibrate
 from .camera import EQ8 as EQ8
 from .camera import GENERIC as GENERIC
 from .camera import Camera as Camera

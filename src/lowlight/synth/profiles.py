@@ -27,11 +27,16 @@ def load_camera(camera: CameraLike = "eq8", **changes: Any) -> Camera:
     return _changed(camera, changes)
 
 
-def save_camera(camera: Camera, path: str | os.PathLike[str], *, notes: dict[str, Any] | None = None) -> None:
-    """Write a profile, a setting to a line. `notes` are for the reader, and are ignored on loading."""
+def save_camera(camera: Camera, path: str | os.PathLike[str]) -> None:
+    """Write a profile that `--camera` and `load_camera` read."""
+    write_text(Path(path), profile_text(camera))
+
+
+def profile_text(camera: Camera, notes: dict[str, Any] | None = None) -> str:
+    """JSON with a setting to a line. `notes` are for the reader, and are ignored on loading."""
     entries = {"format_version": FORMAT_VERSION, **asdict(camera), **({"notes": notes} if notes else {})}
     lines = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in entries.items())
-    write_text(Path(path), "{\n" + ",\n".join(lines) + "\n}\n")
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def _changed(camera: Camera, changes: dict[str, Any]) -> Camera:

@@ -1,0 +1,1 @@
+"""A camera profile from ordinary dark photos, with no references."""

@@ -1,0 +1,99 @@
+"""The noise in the flattest parts of a photo, by brightness, colour and spatial frequency.
+
+A photo is cut into 16×16 units of four 8×8 DCT blocks. Half of the coefficients choose the flat units and the other
+half measure them. Noise is nearly independent between coefficients, so the choice does not bias the measurement.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+UNIT = 16
+MOST_UNITS = 2000
+FLAT_SHARE = 0.15
+FEWEST_FLAT = 4
+BRIGHTNESS_EDGES = (1.5, 3, 6, 12, 24, 48, 96, 160)  # grey levels
+
+_k = np.arange(8)
+_DCT = np.cos(np.pi / 8 * _k[:, None] * (_k + 0.5)) * np.where(_k, 0.5, 8**-0.5)[:, None]
+_DCT2 = np.kron(_DCT, _DCT).astype(np.float32)
+_FREQUENCY = (_k[:, None] + _k).ravel()
+_CHOOSING = _DCT2[np.isin(_FREQUENCY, (2, 4, 6))]
+_BANDS = np.array([np.isin(_FREQUENCY, band) for band in ((1, 3), (5,), (7,), (9, 11, 13))])
+_BAND_MEANS = (_BANDS / _BANDS.sum(1, keepdims=True)).T.astype(np.float32)
+_FINE = _DCT2[_FREQUENCY >= 7].T @ _DCT2[_FREQUENCY >= 7]
+# R, G, B, then luma and two chroma axes. Detail goes mostly to luma.
+_COLOURS = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1], [1, 0, -1], [1, -2, 1]], np.float32)
+_COLOURS /= np.linalg.norm(_COLOURS, axis=1, keepdims=True)
+LUMA, CHROMA = 3, slice(4, 6)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Groups of flat units, each from one photo and one band of brightness. Everything is in 8-bit grey levels."""
+
+    photo: np.ndarray  # N
+    mean: np.ndarray  # N×3
+    power: np.ndarray  # N×6×4: the variance of white noise that would give this colour axis and frequency band
+    peakedness: np.ndarray  # N: the RMS of the finest detail over its mean magnitude
+
+    def __getitem__(self, index: np.ndarray) -> "Cells":
+        return Cells(self.photo[index], self.mean[index], self.power[index], self.peakedness[index])
+
+    @property
+    def deviation(self) -> np.ndarray:
+        """N×3: each channel's noise, without the lowest band, where scenes leak in."""
+        return np.sqrt(np.average(self.power[:, :3, 1:], axis=2, weights=_BANDS[1:].sum(1)))
+
+
+def cut_units(photo: np.ndarray) -> np.ndarray:
+    """Up to MOST_UNITS units from all over an H×W×3 photo, as N×16×16×3."""
+    rows, columns = photo.shape[0] // UNIT, photo.shape[1] // UNIT
+    grid = photo[: rows * UNIT, : columns * UNIT].reshape(rows, UNIT, columns, UNIT, 3)
+    chosen = np.random.default_rng(0).choice(rows * columns, min(rows * columns, MOST_UNITS), replace=False)
+    return grid[chosen // columns, :, chosen % columns]
+
+
+def _blocks(squares: np.ndarray) -> np.ndarray:
+    """N×S×S×3 -> N×3×blocks×64."""
+    count, across = len(squares), squares.shape[1] // 8
+    grid = squares.reshape(count, across, 8, across, 8, 3).transpose(0, 5, 1, 3, 2, 4)
+    return grid.reshape(count, 3, -1, 64).astype(np.float32)
+
+
+def measure(squares: np.ndarray, photo: np.ndarray) -> Cells:
+    """A cell for each of N×S×S×3 squares."""
+    return _measure_blocks(_blocks(squares), photo)
+
+
+def _measure_blocks(blocks: np.ndarray, photo: np.ndarray) -> Cells:
+    count, flat = len(blocks), blocks.reshape(-1, 64)
+    axes = _COLOURS @ (flat @ _DCT2.T).reshape(count, 3, -1)
+    power = (np.square(axes).reshape(-1, 64) @ _BAND_MEANS).reshape(count, 6, -1, 4).mean(2)
+    fine = np.abs(flat @ _FINE).reshape(count, 3, -1) + 0.05
+    peakedness = (np.sqrt(np.square(fine).mean(2)) / fine.mean(2)).mean(1)
+    return Cells(photo, blocks.mean((2, 3)), power, peakedness)
+
+
+def flat_cells(units: np.ndarray) -> list[Cells]:
+    """The flattest units of each brightness in one photo."""
+    blocks = _blocks(units)
+    texture = np.square(blocks.sum(1).reshape(-1, 64) @ _CHOOSING.T).reshape(len(units), -1).sum(1)
+    # Burnt-out areas and constant borders say nothing about noise.
+    usable = (blocks.mean((2, 3)).max(1) < 235) & (np.ptp(blocks, axis=(2, 3)).max(1) > 0)
+    band = np.digitize(blocks.mean((1, 2, 3)), BRIGHTNESS_EDGES)
+    cells = []
+    for members in (np.flatnonzero(usable & (band == value)) for value in np.unique(band)):
+        if len(members) >= 3 * FEWEST_FLAT:
+            flattest = members[np.argsort(texture[members])[: max(FEWEST_FLAT, int(FLAT_SHARE * len(members)))]]
+            cells.append(_measure_blocks(np.concatenate(blocks[flattest], axis=1)[None], np.array([0])))
+    return cells
+
+
+def join_flat(cells: list[Cells]) -> Cells:
+    """One table of the cells, less those whose flattest units still show the scene."""
+    if not cells:
+        return measure(np.zeros((1, UNIT, UNIT, 3)), np.array([0]))
+    joined = Cells(*(np.concatenate([getattr(cell, name) for cell in cells]) for name in Cells.__dataclass_fields__))
+    scene = (joined.power[:, LUMA, :2].mean(1) + 0.1) / (joined.power[:, CHROMA, :2].mean((1, 2)) + 0.1)
+    return joined[scene <= 1.5 * np.quantile(scene, 0.3)]
