@@ -22,6 +22,8 @@ SAMPLE_CAMERA = replace(
     highlights=(1, 3),
     sigma_s=(0.003, 0.006),
     sigma_c=(0.0002, 0.0005),
+    black_red=(-0.7, 0.3),
+    black_blue=(-0.7, 0.3),
     jpeg_share=0,
 )
 
