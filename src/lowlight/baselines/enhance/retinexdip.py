@@ -13,16 +13,20 @@ REFLECTANCE_WIDTHS, LIGHT_WIDTHS = (8, 16, 32, 64, 128), (8, 16, 32, 64)
 LEARNING_RATE, JITTER = 0.01, 1e-4
 
 
-def enhance(images: torch.Tensor, *, steps: int = 300, side: int = 512) -> torch.Tensor:
-    """x / √L for N×3×H×W images, with L fitted at `side`×`side` (a multiple of 32, from 64) and stretched to 0..1."""
+def enhance(images: torch.Tensor, *, steps: int = 300, side: int = 512, stretched: bool = False) -> torch.Tensor:
+    """x / √L for N×3×H×W images, with L fitted at `side`×`side` (a multiple of 32, from 64).
+
+    `stretched` first spreads L over 0..1, as the authors' resizing routine is recalled to do as a side effect. On an
+    image that is dark throughout, that undoes most of the brightening.
+    """
     bright = []
     for image in images.split(1):
         small = functional.interpolate(image, (side, side), mode="bilinear", antialias=True)
         light = functional.interpolate(fit_illumination(small, steps), image.shape[2:], mode="bicubic", antialias=True)
-        low, high = light.aminmax()
-        # The authors' resizing routine stretches the range as a side effect, and their results include that.
-        stretched = torch.where(high - low > 1 / 255, (light - low) / (high - low), light)
-        bright.append(image / stretched.amax(1, keepdim=True).clamp(1 / 255, 1).sqrt())
+        if stretched:
+            low, high = light.aminmax()
+            light = torch.where(high - low > 1 / 255, (light - low) / (high - low), light)
+        bright.append(image / light.amax(1, keepdim=True).clamp(1 / 255, 1).sqrt())
     return torch.cat(bright)
 
 

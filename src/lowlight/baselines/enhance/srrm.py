@@ -16,9 +16,14 @@ EDGE_GAIN, EDGE_SCALE, SMALLEST_EDGE = 5.0, 10 / 255, 10 / 255
 PENALTY_GROWTH, ROUNDS, TOLERANCE = 1.5, 20, 1e-3
 
 
-def enhance(image: np.ndarray) -> np.ndarray:
-    """The image with V = R·L^(1/2.2)."""
-    value = value_plane(image)
+def enhance(image: np.ndarray, *, per_channel: bool = False) -> np.ndarray:
+    """The image with V = R·L^(1/2.2). `per_channel` treats R, G and B each as I, which also smooths colour noise."""
+    if per_channel:
+        return np.dstack([_relight(np.ascontiguousarray(image[..., channel])) for channel in range(3)])
+    return with_value(image, _relight(value_plane(image)))
+
+
+def _relight(value: np.ndarray) -> np.ndarray:
     edges = gradient(value)
     edges *= (abs(edges) >= SMALLEST_EDGE) * (1 + EDGE_GAIN * np.exp(-abs(edges) / EDGE_SCALE))
     guidance = OMEGA * gradient_adjoint(edges)
@@ -36,4 +41,4 @@ def enhance(image: np.ndarray) -> np.ndarray:
         penalty *= PENALTY_GROWTH
         if has_settled(light, old_light, TOLERANCE) or has_settled(reflectance, old_reflectance, TOLERANCE):
             break
-    return with_value(image, reflectance * np.maximum(light, 0) ** (1 / GAMMA))
+    return reflectance * np.maximum(light, 0) ** (1 / GAMMA)
