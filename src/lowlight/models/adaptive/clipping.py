@@ -1,0 +1,61 @@
+"""How much of the noise's variance clipping leaves, judged from a block's mean.
+
+Take a signal t deviations above a clipping level, under Gaussian noise. What is seen has the mean r = tΦ(t) + φ(t) and
+the variance f = (t² + 1)Φ(t) + tφ(t) − r², in units of σ and σ². So a block's mean gives r, and r gives f.
+
+Every image is taken to be clipped at its own lowest and highest value. If it was not, those lie over three deviations
+from any block's mean, f is 1, and nothing changes.
+"""
+
+import functools
+
+import numpy as np
+import torch
+
+from .spectra import SIDE
+
+REACH, STEPS = 5, 2048  # the table covers r from 0 to REACH
+LEAST_SHARE = 0.2  # a signal at the clipping level leaves 0.34; far less is specks on black, and not noise
+
+
+def surviving_share(means: torch.Tensor, variance: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The mean f over N × strata × size block means on 0..1, and its derivative by ln σ², each N × strata.
+
+    `variance` is N × strata, or N × 1.
+    """
+    top = (STEPS / REACH * variance.rsqrt())[..., None]
+    above = means * top
+    rooms = torch.cat([above, top - above], -1).clamp_(max=STEPS).int()  # to black, and to white
+    both = _table(means.device).index_select(0, rooms.flatten()).view_as(rooms).sum(-1) / means.shape[-1]
+    return (both.real - 1).clamp_(min=1e-3), both.imag
+
+
+def newton_step(variance: torch.Tensor, wanted: torch.Tensor, elasticity: torch.Tensor) -> torch.Tensor:
+    """Move `variance` to where it meets `wanted`, which itself grows as variance to the power of −`elasticity`."""
+    return variance * (wanted / variance) ** (1 / (1 + elasticity.clamp(min=-0.6)))
+
+
+def unclip(seen: torch.Tensor, means: torch.Tensor) -> torch.Tensor:
+    """The N × strata variances before clipping, from those seen in blocks with these means."""
+    variance = seen
+    for _ in range(2):
+        share, slope = surviving_share(means, variance)
+        variance = newton_step(variance, seen / share, slope / share).minimum(seen / LEAST_SHARE)
+    return variance
+
+
+@functools.cache
+def _table(device: torch.device) -> torch.Tensor:
+    """f, with its derivative as the imaginary part so that one look-up fetches both."""
+    signal = np.linspace(-4, 6, 2001)
+    passed, density = (
+        torch.special.ndtr(torch.from_numpy(signal)).numpy(),
+        np.exp(-(signal**2) / 2) / np.sqrt(2 * np.pi),
+    )
+    mean = signal * passed + density
+    share = (signal**2 + 1) * passed + signal * density - mean**2
+    slope = np.gradient(share, mean)
+    # A block's mean is itself noisy, with variance f / 64, and f is concave: undo the bias that this gives.
+    share -= share * np.gradient(slope, mean) / (2 * SIDE**2)
+    rooms = (np.arange(STEPS + 1) + 0.5) * REACH / STEPS
+    return torch.tensor(np.interp(rooms, mean, share - 0.5j * mean * slope), dtype=torch.complex64, device=device)
