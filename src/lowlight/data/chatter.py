@@ -17,9 +17,10 @@ _decoding = 0
 def allow_muting() -> None:
     """Give `sys.stderr` a descriptor of its own, so that no thread's message is lost while another decodes."""
     global _terminal
-    if _terminal is None and sys.stderr is not None and sys.stderr is sys.__stderr__:
+    original = sys.__stderr__
+    if _terminal is None and original is not None and sys.stderr is original:
         _terminal = os.dup(2)
-        sys.stderr = os.fdopen(_terminal, "w", 1, sys.stderr.encoding, sys.stderr.errors, closefd=False)
+        sys.stderr = os.fdopen(_terminal, "w", 1, original.encoding, original.errors, closefd=False)
 
 
 @contextmanager

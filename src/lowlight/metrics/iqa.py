@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import warnings
 from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 from typing import Any
@@ -54,7 +55,8 @@ def score(name: str, device: str, image: np.ndarray, reference: np.ndarray | Non
     ]
     undefined = f"{name} is undefined for this {image.shape[1]}×{image.shape[0]} image, which may be too small or flat"
     try:
-        value = float(network(*batches))
+        with warnings.catch_warnings(action="ignore"):  # they come with a NaN, which is reported below
+            value = float(network(*batches))
     except (AssertionError, RuntimeError) as error:
         raise UserError(f"{undefined}: {str(error).partition(chr(10))[0]}") from error
     if not np.isfinite(value):

@@ -25,7 +25,7 @@ def bright_pass(levels: np.ndarray) -> np.ndarray:
         touching += np.bincount((first.astype(np.uint16) * 256 + second).ravel(), minlength=256**2).reshape(256, 256)
     reach = int(np.ptp(levels)) // 32
     weights = np.triu(cv2.blur(touching + touching.T, (2 * reach + 1, 1), borderType=cv2.BORDER_CONSTANT))
-    weights += 1e-6 * np.eye(256)  # a pixel with no likely neighbour keeps its level
+    weights = weights + 1e-6 * np.eye(256)  # a pixel with no likely neighbour keeps its level
     return _weighted_means(np.pad(levels, RADIUS, "symmetric"), weights)
 
 
