@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
-from numba import njit
 
 from ...support.arrays import from_float
+from ...synth.compiling import compiled
 from .planes import value_plane
 
 RADIUS = 7
@@ -38,7 +38,7 @@ def bi_log(light: np.ndarray) -> np.ndarray:
     return np.interp(light, LEVELS, curve).astype(np.float32)
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _weighted_means(padded: np.ndarray, weights: np.ndarray) -> np.ndarray:
     side = 2 * RADIUS + 1
     means = np.empty((padded.shape[0] - side + 1, padded.shape[1] - side + 1), np.float32)

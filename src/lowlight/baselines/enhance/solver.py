@@ -9,6 +9,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
+from ...synth.compiling import compiled
+
 TOLERANCE = 1e-4
 MAX_STEPS = 2000
 MIN_FIDELITY = 1e-12  # keeps the system definite on a black frame
@@ -28,7 +30,7 @@ def solve(fidelity: ArrayLike, smoothness: ArrayLike, target: np.ndarray, *, sta
     return solution[1:-1, 1:-1].astype(np.float32)
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled
 def _conjugate_gradients(
     own: np.ndarray, down: np.ndarray, across: np.ndarray, solution: np.ndarray, residual: np.ndarray
 ) -> None:

@@ -3,13 +3,14 @@
 import numpy as np
 from numba import njit
 
+from ....synth.compiling import compiled
 from .blocks import AREA, at_least, cut, full, get, paste, put, total
 from .matching import CANDIDATES, REACH, STEP, block_distances, cell_distances, choose_group
 
 TINY = 1e-30
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def filter_tile(
     noisy: np.ndarray,
     pilot: np.ndarray,
