@@ -3,7 +3,7 @@
 A tile is a patch with a margin. Its planes are flat arrays, a row every `stride` entries, so that each stage is one
 long loop that the compiler vectorises. Indices are unsigned for the same reason. There is no fast-math, and the noise
 is a hash of the site's position, so the result depends neither on the processor nor on how the work was divided.
-All compiled code is in this file because numba's cache misses edits to a callee in another one.
+All stages are in this file because numba's cache misses edits to a callee in another one.
 """
 
 import numpy as np
@@ -12,7 +12,8 @@ from numpy import float32 as f32
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+from .compiling import compiled, copy_items
+
 stage = njit(error_model="numpy", inline="always")
 
 ZERO, HALF, ONE, TWO = f32(0), f32(0.5), f32(1), f32(2)
@@ -27,8 +28,8 @@ def cut_tiles(photo: np.ndarray, ys: np.ndarray, xs: np.ndarray, tiles: np.ndarr
         for row in range(tiles.shape[1]):
             y = _mirror(ys[n] + row, height)
             if inside:
-                for i in range(u64(3 * columns)):
-                    tiles[n, row, i] = photo[y, u64(3 * xs[n]) + i]
+                place = 3 * columns * (n * tiles.shape[1] + row)
+                copy_items(photo, 3 * (y * width + xs[n]), tiles, place, 3 * columns)
             else:
                 for column in range(columns):
                     x = _mirror(xs[n] + column, width)
@@ -152,16 +153,26 @@ def _add_blotches(z: np.ndarray, stride: int, weight: f32, scratch: np.ndarray) 
 def _respond(
     planes: np.ndarray, table: np.ndarray, stride: int, margin: int, steps: np.ndarray, out: np.ndarray
 ) -> None:
-    """Clip, apply the response curve (tabulated against √L), drop the margin and interleave into `out` (h×3w)."""
+    """Clip, apply the response curve (tabulated against √L), drop the margin and interleave into `out`."""
     last = f32(len(table) - 1)
     for c in range(3):
         for i in range(planes.shape[1]):
             steps[c, i] = np.int32(np.sqrt(min(max(planes[c, i], ZERO), ONE)) * last + HALF)
-    for row in range(len(out)):
-        start = u64((row + margin) * stride + margin)
-        for x in range(out.shape[1] // 3):
+    width = stride - 2 * margin
+    for row in range(len(out) // (3 * width)):
+        start, place = u64((row + margin) * stride + margin), u64(3 * row * width)
+        for x in range(width):
             for c in range(3):
-                out[row, u64(3 * x + c)] = table[steps[c, start + u64(x)]]
+                out[place + u64(3 * x + c)] = table[steps[c, start + u64(x)]]
+
+
+@njit(error_model="numpy")
+def _rms_error(levels: np.ndarray, scale: f32, ideal: np.ndarray) -> float:
+    total = 0  # in fixed point, because a sum of floats cannot be vectorised without fast-math
+    for i in range(len(ideal)):
+        error = f32(levels[i]) * scale - ideal[i]
+        total += np.int32(error * error * f32(2**30) + HALF)
+    return np.sqrt(total / 2**30 / len(ideal))
 
 
 @compiled
@@ -183,12 +194,11 @@ def expose_tiles(
     inverses, responses, levels = curves
     low, clean, sigma, dark, raw, frames = outputs
     rows, stride = tiles.shape[1], tiles.shape[2] // 3
-    size, margin, white = rows * stride, (rows - low.shape[1]) // 2, f32(np.iinfo(low.dtype).max)
+    size, margin, white = rows * stride, (rows - low.shape[1]) // 2, f32((1 << 8 * low.itemsize) - 1)
     scene, rgb, grain = np.zeros((3, size), f32), np.zeros((3, size), f32), np.zeros((3, size), f32)
     signal, frame, z, bands = np.zeros(size, f32), np.zeros(size, f32), np.zeros(size, f32), np.zeros(size, f32)
     steps, grid, row_noise = np.zeros((3, size), u32), np.zeros((2, size), f32), np.zeros(rows, f32)
-    ideal, squares = np.zeros(low.shape[1:], f32), np.zeros(low.shape[2], f32)
-    source = np.zeros(size, u32)
+    ideal, source = np.zeros(low[0].size, f32), np.zeros(size, u32)
     for i in range(size):
         grid[0, i], grid[1, i] = i // stride - margin, i % stride - margin
         source[i] = 3 * i + (sites[i] + 1) // 2
@@ -200,9 +210,9 @@ def expose_tiles(
         scale = p["t"] * f32(len(inverse) - 1) / white
         shot, tail = p["sigma_s"] * p["sigma_s"], p["tail"]
         read = p["sigma_c"] * p["sigma_c"] / (ONE + f32(6) * tail + f32(15) * tail * tail)
+        untouched, result = clean[n].reshape(-1), low[n].reshape(-1)
         for row in range(low.shape[1]):
-            for x in range(low.shape[2]):
-                clean[n, row, x] = tiles[n, row + margin, u64(3 * margin + x)]
+            copy_items(tile, 3 * ((row + margin) * stride + margin), untouched, row * low.shape[2], low.shape[2])
         _fill_normal(z, key, 0, first)
 
         if fuller:
@@ -229,14 +239,11 @@ def expose_tiles(
             for i in range(size):
                 signal[i] = frame[i] = signal[i] + _noise(z[i], signal[i], shot, read, ZERO)
             t = p["t"] / white
-            for row in range(low.shape[1]):
-                for x in range(low.shape[2]):
-                    ideal[row, x] = t * f32(clean[n, row, x])
+            for i in range(len(ideal)):
+                ideal[i] = t * f32(untouched[i])
 
         if len(demosaiced):
-            for c in range(3):
-                for i in range(size):
-                    rgb[c, i] = demosaiced[n, c, i]
+            copy_items(demosaiced, 3 * n * size, rgb, 0, 3 * size)
         else:
             _demosaic(frame, sites, stride, f32(correction), rgb)
 
@@ -255,23 +262,11 @@ def expose_tiles(
                     rgb[c, i] += (ONE - aliasing) * scene[c, i] + fresh * noise + gain * bands[i] + black
             _mix_colours(rgb, vivid, (ONE - vivid) / f32(3))
 
-        _respond(rgb, levels[p["curve"]], stride, margin, steps, low[n])
-        squares[:] = 0
-        for row in range(low.shape[1]):
-            for x in range(low.shape[2]):
-                error = f32(low[n, row, x]) - white * ideal[row, x]
-                squares[x] += error * error
-        sigma[n] = np.sqrt(squares.sum() / ideal.size) / white
+        _respond(rgb, levels[p["curve"]], stride, margin, steps, result)
+        sigma[n] = _rms_error(result, ONE / white, ideal)
         if len(dark):
-            _copy(ideal.reshape(-1), dark[n].reshape(-1))
+            copy_items(ideal, 0, dark, n * len(ideal), len(ideal))
         if len(raw):
-            _copy(signal, raw[n])
+            copy_items(signal, 0, raw, n * size, size)
         if len(frames):
-            _copy(frame, frames[n])
-
-
-@njit
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    """`target[:] = source` takes seconds longer to compile, and runs slower."""
-    for i in range(len(source)):
-        target[i] = source[i]
+            copy_items(frame, 0, frames, n * size, size)

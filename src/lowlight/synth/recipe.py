@@ -59,7 +59,7 @@ class Recipe:
 
     def to_json(self, sources: Sequence[Source]) -> str:
         """The recipe as a file stores it. Equal text means equal arrays."""
-        tables = {name: sha256(Path(name)) for name in self.camera.crf if Path(name).is_file()}
+        tables = table_hashes(self.camera)
         photos = hashlib.sha256(json.dumps([(source.name, source.sha256) for source in sources]).encode())
         return json.dumps(asdict(self) | {"generator": GENERATOR, "tables": tables, "photos": photos.hexdigest()})
 
@@ -80,6 +80,11 @@ class Recipe:
                 for start in range(first, end, longest):
                     runs.append(Run(split, start, min(longest, end - start), index, sources[index].path))
         return runs
+
+
+def table_hashes(camera: Camera) -> dict[str, str]:
+    """The SHA-256 of each curve that is a user's file."""
+    return {name: sha256(Path(name)) for name in camera.crf if Path(name).is_file()}
 
 
 def group_runs(runs: Sequence[Run], patch: int) -> list[list[Run]]:
