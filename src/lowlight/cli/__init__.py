@@ -3,6 +3,7 @@
 import sys
 from importlib import import_module
 
+from ..data.chatter import allow_muting
 from ..support.errors import UserError
 from ..support.progress import note
 from .app import app
@@ -16,6 +17,7 @@ for _module in (
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A mistake of the user's, or a refusal by the system, is one line and exit status 2."""
+    allow_muting()
     try:
         app(arguments, prog_name="toolkit")
     except (UserError, OSError) as error:

@@ -20,6 +20,10 @@ def structure_loss(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
     return (variance(error) / (variance(output) + variance(target) + 0.03**2)).mean()
 
 
+def denoising_loss(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    return log_error(output, target, 1e-4).mean() + 5 * structure_loss(output, target)
+
+
 def noise_free(batch: dict[str, torch.Tensor]) -> torch.Tensor:
     """What `low` would be without noise: `dark` if the batch has it, or else `clean` under the curve that fits best."""
     if "dark" in batch:

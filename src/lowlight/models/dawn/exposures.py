@@ -132,15 +132,18 @@ def _scene(photo: np.ndarray, place: np.ndarray, camera: _Response, kind: np.nda
     exposure = camera.exposure_for(light, mean.clip(0.05, 0.9))
     # A finished photo has something near white in it.
     to_white = random.uniform(0.55, 1.1) / (np.partition(light.max(1), -4)[:, -4, None, None] + 1e-6)
-    return light * np.where(bracket, exposure, np.maximum(exposure, np.sqrt(exposure * to_white)))
+    light = light * np.where(bracket, exposure, np.maximum(exposure, np.sqrt(exposure * to_white)))
+    # A night sky stays dark in the good rendering too.
+    sky = bracket & random.chance(0.1) & (place[:, :1] < random.uniform(0.25, 0.6))
+    return np.where(sky, light.clip(0, 1) * random.log_uniform(0.003, 0.06), light)
 
 
 def _bracket(light: np.ndarray, camera: _Response, random: _Random) -> np.ndarray:
     mean = np.minimum(0.065 * np.exp(random.normal(0.7)), 0.55 * _mean(camera.render(light[..., :96])))
     low = camera.render(light * camera.exposure_for(light, mean) * np.exp(random.normal(0.03, 3)))
     # Red and blue carry the white-balance gains, so a black-level error is larger in them, and tints the shadows.
-    error = random.normal(0.003) - 0.002
-    return low + error * np.array([[1.5], [0.7], [1.3]], np.float32) + random.normal(0.001, 3)
+    error = (random.normal(0.004) - 0.002) * random.uniform(0, 1.4)
+    return low + error * np.array([[1.5], [0.4], [1.2]], np.float32) + random.normal(0.001, 3)
 
 
 def _flat(light: np.ndarray, random: _Random) -> np.ndarray:

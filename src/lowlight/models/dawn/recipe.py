@@ -10,7 +10,7 @@ from torch.nn import functional
 from .. import weights
 from ..batches import Batch, Draw, random_crops
 from ..curves import MAX_GAIN, lift, viewing_gain
-from ..losses import log_error, noise_free, structure_loss
+from ..losses import denoising_loss, log_error, noise_free
 from ..noisy_patches import many_cameras
 from ..sources import THUMBNAIL, Sources
 from ..training import Objective, Phase, adam, muon
@@ -65,8 +65,7 @@ def tone_phase(head: tone.ToneHead, draw: Draw, steps: int, rate: float) -> Phas
 def denoiser_loss(denoiser: Denoiser, batch: Batch) -> torch.Tensor:
     # In use the gain suits the whole photo, so a patch may be lifted well past mid grey, or hardly at all.
     gain = (viewing_gain(batch["low"]) ** batch["jitter"].view(-1, 1, 1, 1)).clamp_max(MAX_GAIN)
-    output, target = denoiser(lift(batch["low"], gain), gain), lift(noise_free(batch), gain)
-    return log_error(output, target, 1e-4).mean() + 5 * structure_loss(output, target)
+    return denoising_loss(denoiser(lift(batch["low"], gain), gain), lift(noise_free(batch), gain))
 
 
 def tone_loss(head: tone.ToneHead, batch: Batch) -> torch.Tensor:

@@ -14,8 +14,13 @@ def recovery_loss(s: torch.Tensor) -> torch.Tensor:
     return excess.relu().expm1().sum()
 
 
-def noise_removal_loss(u: torch.Tensor, x: torch.Tensor, *, k: float) -> torch.Tensor:
-    """Eq. 8: mean (u − x)² + 2·(σ/k)²·(mean (Δv u)² + mean (Δh u)²), with σ in grey levels. A lower k smooths more."""
-    weight = 2 * (255 * noise_level(x).flatten() / k) ** 2
+def noise_removal_loss(
+    u: torch.Tensor, x: torch.Tensor, *, k: float, level: torch.Tensor | None = None
+) -> torch.Tensor:
+    """Eq. 8: mean (u − x)² + 2·(σ/k)²·(mean (Δv u)² + mean (Δh u)²), with σ in grey levels. A lower k smooths more.
+
+    σ is `level` (on 0..1) if that is given, and otherwise is measured in x.
+    """
+    weight = 2 * (255 * (noise_level(x) if level is None else level).flatten() / k) ** 2
     roughness = u.diff(dim=2).square().mean((1, 2, 3)) + u.diff(dim=3).square().mean((1, 2, 3))
     return (u - x).square().mean() + (weight * roughness).mean()

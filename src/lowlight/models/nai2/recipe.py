@@ -1,12 +1,14 @@
 """How NAI2 is trained: on dark photos alone, with its two parts updated in turn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
+import numpy as np
 import torch
 
-from ..batches import Batch, Draw, random_crops
-from ..curves import lift, viewing_gain
-from ..losses import log_error, noise_free, structure_loss
+from ..batches import Batch, Draw, random_crops, synthetic_patches
+from ..curves import MID_GREY, lift, odds, viewing_gain
+from ..losses import denoising_loss, log_error, noise_free
 from ..noisy_patches import many_cameras
 from ..sources import Sources
 from ..training import Objective, Phase, adam, constant, muon
@@ -24,7 +26,9 @@ class Recipe:
     widths: tuple[int, ...] = PAPER_WIDTHS
     gate: float = 0.0
     lifted: bool = False
-    warm_up: int = 0  # steps of the denoiser alone, on synthetic pairs
+    warm_up: int = (
+        0  # the denoiser's steps on synthetic pairs, before the paper's training; the interpolator gets a quarter
+    )
     steps: int = 4000
     crop: int = 128
     k: float = 10.0
@@ -32,32 +36,54 @@ class Recipe:
     denoiser_rate: float = 1e-4
 
 
-_NARROW = {"widths": (16, 32, 64, 96), "lifted": True, "crop": 64}
-RECIPES = {
-    "paper": Recipe(),
-    "shipped": Recipe(**_NARROW, gate=0.002, warm_up=5000, steps=600, k=3, denoiser_rate=1e-6),  # type: ignore[arg-type]
-    "quick": Recipe(**_NARROW, gate=0.002, warm_up=300, steps=300, k=3, denoiser_rate=1e-6),  # type: ignore[arg-type]
-}
+_SHIPPED = Recipe(
+    widths=(16, 32, 64, 96),
+    gate=0.002,
+    lifted=True,
+    warm_up=4000,
+    steps=200,
+    k=3,
+    interpolator_rate=1e-5,
+    denoiser_rate=1e-6,
+)
+RECIPES = {"paper": Recipe(), "shipped": _SHIPPED, "quick": replace(_SHIPPED, warm_up=450, steps=100, crop=64)}
 
 
 def plan(preset: str, sources: Sources) -> tuple[Nai2, list[Phase]]:
     recipe = RECIPES[preset]
     network = Nai2(recipe.widths, recipe.gate, recipe.lifted)
     dark = sources.patches() if sources.is_patch_set else random_crops({"low": sources.dark_photos()}, recipe.crop)
-    phases = [alternating_phase(network, dark, recipe)]
+    phases = []
     if recipe.warm_up:
-        pairs = dark if sources.is_patch_set else many_cameras(sources.clean_photos(own=False)[0], recipe.crop)
-        phases.insert(0, warm_up_phase(network, pairs, recipe.warm_up))
-    return network, phases
+        photos, thumbnails = sources.clean_photos(own=False)
+        phases += [
+            denoiser_warm_up(network, dark if sources.is_patch_set else many_cameras(photos, 64), recipe.warm_up),
+            interpolator_warm_up(network, thumbnails, max(recipe.warm_up // 4, 300)),
+        ]
+    return network, [*phases, alternating_phase(network, dark, recipe)]
 
 
-def warm_up_phase(network: Nai2, pairs: Draw, steps: int) -> Phase:
+def denoiser_warm_up(network: Nai2, pairs: Draw, steps: int) -> Phase:
     def loss(batch: Batch) -> torch.Tensor:
         gain = viewing_gain(batch["low"])
-        output, target = lift(network.denoiser(batch["low"]), gain), lift(noise_free(batch), gain)
-        return log_error(output, target, 1e-4).mean() + 5 * structure_loss(output, target)
+        return denoising_loss(lift(network.denoiser(batch["low"]), gain), lift(noise_free(batch), gain))
 
-    return Phase(steps, BATCH, pairs, [Objective("warm-up", network.denoiser, loss, muon(0.015))])
+    return Phase(steps, BATCH, pairs, [Objective("denoiser warm-up", network.denoiser, loss, muon(0.015))])
+
+
+def interpolator_warm_up(network: Nai2, thumbnails: list[np.ndarray], steps: int) -> Phase:
+    """On whole scenes, reduced. The recovery loss accepts any brightness in a wide band; this picks the place in it."""
+    from ...synth import GENERIC
+
+    def loss(batch: Batch) -> torch.Tensor:
+        clean = batch["clean"]
+        metered = lift(clean, odds(MID_GREY) / odds(clean.mean((1, 2, 3), keepdim=True).clamp(0.01, 0.99)))
+        return log_error(network.interpolator(batch["dark"]), (clean + metered) / 2, 1e-2).mean()
+
+    scenes = [cv2.resize(thumbnail, (56, 56), interpolation=cv2.INTER_AREA) for thumbnail in thumbnails]
+    pairs = synthetic_patches(scenes, replace(GENERIC, exposure=(0.008, 0.3), jpeg_share=0), 48)
+    objective = Objective("interpolator warm-up", network.interpolator, loss, adam(1e-3))
+    return Phase(steps, BATCH, pairs, [objective], mixed_precision=False)
 
 
 def alternating_phase(network: Nai2, dark: Draw, recipe: Recipe) -> Phase:

@@ -17,6 +17,7 @@ from .. import weights
 from .network import PATCH, ProgressiveNet
 
 DARKEST = 0.01  # the least illumination that is divided by
+WELL_LIT = 0.4
 PATCHES_AT_ONCE = 512
 
 
@@ -26,12 +27,13 @@ class Finish:
 
     radius: float  # the guided filter's, as a share of the short side
     eps: float
-    gamma: float  # of the output
+    power: float  # of the illumination that is divided by
+    gamma: float  # of the output, for the darkest photo; it rises to 1 as the mean illumination reaches WELL_LIT
     noise_gain: float  # BM3D assumes white noise, and demosaiced noise is not
 
 
-PLAIN = Finish(radius=0.04, eps=1e-3, gamma=1.0, noise_gain=1.0)
-TUNED = Finish(radius=0.32, eps=1e-1, gamma=0.6, noise_gain=1.0)
+PLAIN = Finish(radius=0.04, eps=1e-3, power=1.0, gamma=1.0, noise_gain=1.0)
+TUNED = Finish(radius=1.0, eps=1e-2, power=0.85, gamma=0.45, noise_gain=1.0)
 
 
 @torch.no_grad()
@@ -45,14 +47,20 @@ def estimate_maps(network: ProgressiveNet, image: torch.Tensor) -> tuple[np.ndar
     return t, sigma
 
 
-def restore(dark: np.ndarray, t: np.ndarray, sigma: np.ndarray, finish: Finish) -> np.ndarray:
-    """H×W×3 floats and their two maps -> the enhanced image."""
+def smooth_illumination(dark: np.ndarray, t: np.ndarray, finish: Finish) -> np.ndarray:
     radius = max(1, round(finish.radius * min(t.shape)))
     guide = cv2.cvtColor(dark, cv2.COLOR_RGB2GRAY)
-    t = guided_filter(guide, np.ascontiguousarray(t), radius=radius, eps=finish.eps).clip(DARKEST, 1)
+    return guided_filter(guide, np.ascontiguousarray(t), radius=radius, eps=finish.eps).clip(DARKEST, 1)
+
+
+def restore(dark: np.ndarray, t: np.ndarray, sigma: np.ndarray, finish: Finish) -> np.ndarray:
+    """H×W×3 floats and their two maps -> the enhanced image."""
+    t = smooth_illumination(dark, t, finish)
+    gamma = float(np.interp(t.mean(), (0, WELL_LIT), (finish.gamma, 1)))
+    t **= finish.power
     # Dividing scales the noise as much as the picture.
     clean = bm3d(dark / t[..., None], finish.noise_gain * sigma.clip(0) / t)
-    return clean.clip(0, 1) ** finish.gamma
+    return clean.clip(0, 1) ** gamma
 
 
 class ProgressiveRetinex(nn.Module):

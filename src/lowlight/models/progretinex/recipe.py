@@ -26,7 +26,7 @@ def plan(preset: str, sources: Sources) -> tuple[ProgressiveNet, list[Phase]]:
 
 def eq8_patches(photos: list[np.ndarray], *, lighter: bool) -> Draw:
     """Eq. 8 as published. `lighter` mixes in darker patches with less noise, as real cameras give."""
-    from ..synth import EQ8
+    from ...synth import EQ8
 
     cameras = [EQ8]
     if lighter:
