@@ -11,12 +11,12 @@ from scipy.optimize import linprog
 
 from lowlight.synth.curves import bernstein_basis, read_dorf
 
-DEGREE = 24
+DEGREE = 39
 
 
 def fit(light: np.ndarray, brightness: np.ndarray) -> tuple[np.ndarray, float]:
     """The coefficients, and the largest error."""
-    root = np.linspace(0, 1, 800)
+    root = np.linspace(0, 1, 1000)
     basis, target = bernstein_basis(root, DEGREE), np.interp(root**2, light, brightness)
     error = -np.ones((len(root), 1))
     falls = -np.diff(np.eye(DEGREE + 2)[:-1], axis=0)

@@ -89,8 +89,11 @@ def synth(
         out, images=images, camera=camera, n=n, patch=patch, seed=seed, also=extras,
         workers=workers, scheduler=scheduler, force=force, **changes,
     )  # fmt: skip
-    counts = f"{made.counts['train']:,} train and {made.counts['test']:,} test patches from {made.photos:,} photos"
+    counts = f"{made.counts['train']:,} train and {made.counts['test']:,} test patches from {made.photos:,} photo"
+    counts += "s" * (made.photos != 1)
     print(f"{out} is up to date: {counts}" if made.up_to_date else f"{out}: {counts}")
+    if n >= 5 and not made.counts["test"]:
+        note("The test split is empty, because no photo may feed both splits: give --images at least two.")
     _fail_on(made.skipped)
 
 

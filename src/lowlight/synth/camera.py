@@ -97,7 +97,7 @@ class Camera:
             (low, high), log, u = getattr(self, name), about["log"], place[name]
             if name in ("sigma_s", "sigma_c"):
                 if self.log_noise:  # one ISO setting raises both kinds of noise
-                    low, log, u = low or high / 1000, True, 0.8 * iso + 0.2 * u
+                    low, log, u = low or high / 1000, True, 0.7 * iso + 0.3 * u
                 u = u + self.noise_follows_exposure * (place["exposure"] - u)
             shots[name] = low if low == high else low * (high / low) ** u if log else low + (high - low) * u
         for name in BLACKS:
@@ -152,8 +152,8 @@ GENERIC = Camera(
     uneven_light=(0, 1),
     tint_red=(0.9, 1.11),
     tint_blue=(0.87, 1.15),
-    sigma_s=(0.0003, 0.06),
-    sigma_c=(0.00002, 0.012),
+    sigma_s=(0.0004, 0.09),
+    sigma_c=(0.000015, 0.009),
     log_noise=True,
     noise_follows_exposure=0.35,
     tail=(0, 0.1),

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +29,7 @@ def load_curve(name: str) -> Curve:
         if not 1 <= number <= DORF_CURVES:
             raise UserError(f"there is no curve {name}: use {CHOICES}")
         if number in FITS:
-            return lambda light: bernstein_basis(np.sqrt(light), len(FITS[number]) - 1) @ FITS[number]
+            return _fitted(number)
         return _interpolate(*(table[number - 1] for table in read_dorf()))
     if name.lower() == "srgb":
         return lambda light: np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
@@ -54,6 +54,13 @@ def bernstein_basis(x: np.ndarray, degree: int) -> np.ndarray:
     """Rising coefficients on this basis make a rising polynomial."""
     k, x = np.arange(degree + 1), np.asarray(x)[..., None]
     return np.array([math.comb(degree, i) for i in k], float) * x**k * (1 - x) ** (degree - k)
+
+
+@cache
+def _fitted(number: int) -> Curve:
+    roots = np.linspace(0, 1, 2049)
+    values = bernstein_basis(roots, len(FITS[number]) - 1) @ FITS[number]
+    return lambda light: np.interp(np.sqrt(light), roots, values)
 
 
 def _s_curve(light: np.ndarray, gamma: float, bend: float) -> np.ndarray:

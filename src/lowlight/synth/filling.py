@@ -32,7 +32,7 @@ class Filler:
     @property
     def columns(self) -> Columns:
         square = (self.recipe.patch, self.recipe.patch)
-        kinds = dict.fromkeys(("low", "clean"), np.dtype(("u1", (*square, 3))))
+        kinds: dict[str, np.dtype] = dict.fromkeys(("low", "clean"), np.dtype(("u1", (*square, 3))))
         extras = {"dark": kinds["low"], "mosaic": np.dtype(("<u2", square))}
         kinds |= {name: extras[name] for name in self.renderer.also}
         kinds |= dict.fromkeys((*self.renderer.settings, "sigma"), np.dtype("<f4"))

@@ -12,7 +12,7 @@ from numpy import float32 as f32
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
-from .compiling import compiled, copy_items
+from ..support.compiling import compiled, copy_items
 
 stage = njit(error_model="numpy", inline="always")
 
@@ -168,7 +168,7 @@ def _respond(
 
 @njit(error_model="numpy")
 def _rms_error(levels: np.ndarray, scale: f32, ideal: np.ndarray) -> float:
-    total = 0  # in fixed point, because a sum of floats cannot be vectorised without fast-math
+    total = np.int64(0)  # in fixed point, because a sum of floats cannot be vectorised without fast-math
     for i in range(len(ideal)):
         error = f32(levels[i]) * scale - ideal[i]
         total += np.int32(error * error * f32(2**30) + HALF)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Callable
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def load_camera(camera: CameraLike = "eq8", **changes: Any) -> Camera:
 
 def save_camera(camera: Camera, path: str | os.PathLike[str]) -> None:
     """Write a profile that `--camera` and `load_camera` read."""
-    write_text(Path(path), profile_text(camera))
+    write_text(Path(path), profile_text(_with_tables(camera, lambda name: os.path.relpath(name, Path(path).parent))))
 
 
 def profile_text(camera: Camera, notes: dict[str, Any] | None = None) -> str:
@@ -73,6 +74,10 @@ def _read_profile(path: Path) -> Camera:
         raise UserError(f"{path} is not a camera profile: save it as JSON in UTF-8") from None
     except ValueError as error:
         raise UserError(f"{path}: {error}") from None
-    # A curve table named in a profile travels with it.
-    beside = {name: str(path.parent / name) for name in camera.crf if re.search(r"\.[A-Za-z]+$", name)}
-    return replace(camera, crf=tuple(beside.get(name, name) for name in camera.crf))
+    return _with_tables(camera, lambda name: path.parent / name)
+
+
+def _with_tables(camera: Camera, move: Callable[[str], str | Path]) -> Camera:
+    """A profile names curve tables from its own folder, so that they can travel together."""
+    names = (str(move(name)) if re.search(r"\.[A-Za-z]+$", name) else name for name in camera.crf)
+    return replace(camera, crf=tuple(names))

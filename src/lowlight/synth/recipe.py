@@ -53,10 +53,6 @@ class Recipe:
         if not 1 <= self.n <= MAX_PATCHES:
             raise UserError(f"--n is {self.n:,}: it must be from 1 to {MAX_PATCHES:,}")
 
-    @property
-    def counts(self) -> dict[str, int]:
-        return {"train": self.n - self.n // 5, "test": self.n // 5}
-
     def to_json(self, sources: Sequence[Source]) -> str:
         """The recipe as a file stores it. Equal text means equal arrays."""
         tables = table_hashes(self.camera)
@@ -66,20 +62,23 @@ class Recipe:
     def plan(self, sources: Sequence[Source], usable: Sequence[int]) -> list[Run]:
         """Share the rows evenly among the usable sources. Copies of one photo stay on one side of the split."""
         hashes = sorted({sources[index].sha256 for index in usable})
-        if len(hashes) < 1 + bool(self.counts["test"]):
-            found = "only one distinct usable photo" if hashes else "no usable photo"
-            raise UserError(f"there is {found}, and train and test need one each: add more to --images")
+        tested = self.n // 5 if len(hashes) > 1 else 0  # a lone photo cannot feed both
         shuffled = [hashes[index] for index in np.random.default_rng(self.seed).permutation(len(hashes))]
-        held_out = set(shuffled[: max(1, round(len(hashes) / 5))] if self.counts["test"] else ())
+        held_out = set(shuffled[: max(1, round(len(hashes) / 5))] if tested else ())
         longest = max(1, RUN_PIXELS // max(self.patch, 32) ** 2)
         runs = []
-        for split, count in self.counts.items():
+        for split, count in zip(SPLITS, (self.n - tested, tested), strict=True):
             members = [index for index in usable if (sources[index].sha256 in held_out) == (split == "test")]
             for place, index in enumerate(members):
                 first, end = place * count // len(members), (place + 1) * count // len(members)
                 for start in range(first, end, longest):
                     runs.append(Run(split, start, min(longest, end - start), index, sources[index].path))
         return runs
+
+
+def count_rows(runs: Sequence[Run]) -> dict[str, int]:
+    """The rows in each split."""
+    return {split: sum(run.count for run in runs if run.split == split) for split in SPLITS}
 
 
 def table_hashes(camera: Camera) -> dict[str, str]:

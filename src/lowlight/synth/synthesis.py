@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,9 @@ from ..support.files import exclusive, sha256
 from ..support.progress import progress
 from .filling import Filler, UnusablePhoto
 from .profiles import CameraLike, load_camera
-from .recipe import Recipe, Run, Source, group_runs
+from .recipe import Recipe, Run, Source, count_rows, group_runs
 from .rendering import Renderer
+from .shards import is_shard_folder, remove_shards, shard_folder, shards_of
 from .store import Header, Segment, allocate, find_damage, read_contents, read_header, with_checksums, write_index
 
 FEWEST_PHOTOS = 16
@@ -78,8 +79,8 @@ def synthesize(
         sources = [Source(paths[index], names[index], digest) for index, digest in zip(chosen, hashes, strict=True)]
         header = Header(filler.recipe.to_json(sources), [(source.name, source.sha256) for source in sources], "")
         if out.exists() and not force:
-            if sound := _earlier_result(out, header, spread):
-                return _summary(out, filler.recipe, sound, up_to_date=True)
+            if _is_up_to_date(out, header, spread):
+                return _summary(out, up_to_date=True)
             _check_space(out, filler, resuming=scheduler is not None)
 
         write = partial(_write_shards if scheduler else _write_file, out, scratch, filler, spread)
@@ -87,19 +88,11 @@ def synthesize(
             write(header, filler.recipe.plan(sources, range(len(sources))))
         except UnusablePhoto:
             # Decoding every photo beforehand would double a large run's time, so it waits until one has failed.
-            objections = list(spread(filler.objection, [source.path for source in sources]))
-            skipped = [line.encode(errors="replace").decode().replace("\n", " ") for line in objections if line]
-            try:
-                runs = filler.recipe.plan(sources, [index for index, line in enumerate(objections) if not line])
-            except UserError:
-                raise UserError(
-                    f"too few usable photos ({len(skipped)} of {len(sources)} are not): {skipped[0]}"
-                ) from None
-            _remove_shards(_shard_folder(out, header), keep=_shards_of(out))
-            header = Header(header.recipe, header.sources, "\n".join(skipped))
-            write(header, runs)
+            usable, skipped = _survey(filler, sources, spread)
+            remove_shards(shard_folder(out, header), keep=shards_of(out))
+            write(replace(header, skipped=skipped), filler.recipe.plan(sources, usable))
         _publish(scratch, out)
-    return _summary(out, filler.recipe, header, up_to_date=False)
+        return _summary(out, up_to_date=False)
 
 
 def _find_sources(images: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None) -> list[Path]:
@@ -107,7 +100,7 @@ def _find_sources(images: str | os.PathLike[str] | Iterable[str | os.PathLike[st
         images = name_or_sample("bsds500")
     found = find_photos(images) if isinstance(images, str | os.PathLike) else list(map(Path, images))
     if not found:
-        raise UserError("there are no photos to cut patches from: give at least two")
+        raise UserError("there are no photos to cut patches from: give at least one")
     return [path.absolute() for path in found]
 
 
@@ -123,6 +116,15 @@ def _hash(path: Path) -> str:
         return ""  # it is named when it fails to decode
 
 
+def _survey(filler: Filler, sources: Sequence[Source], spread: Map) -> tuple[list[int], str]:
+    """Which sources can be used, and a line about each of the others."""
+    objections = list(spread(filler.objection, [source.path for source in sources]))
+    skipped = [" ".join(line.encode(errors="replace").decode().splitlines()) for line in objections if line]
+    if len(skipped) == len(sources):
+        raise UserError(skipped[0] + f" (and the other {len(skipped) - 1} cannot be used either)" * (len(skipped) > 1))
+    return [index for index, line in enumerate(objections) if not line], "\n".join(skipped)
+
+
 def _spread(executor: Executor, slots: int, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
     return ordered_map(executor, function, tasks, ahead=max(16, 4 * slots))
 
@@ -134,20 +136,22 @@ def _scratch(out: Path) -> Iterator[Path]:
     path.unlink(missing_ok=True)
     try:
         yield path
+    except OSError as error:
+        raise UserError(f"cannot write {out} ({error}): make room, or choose another --out") from error
     finally:
         path.unlink(missing_ok=True)
 
 
 def _check_space(out: Path, filler: Filler, *, resuming: bool) -> None:
     needed = filler.recipe.n * sum(kind.itemsize for kind in with_checksums(filler.columns).values())
-    folders = [path for path in out.parent.iterdir() if resuming and _is_shard_folder(out, path)]
+    folders = [path for path in out.parent.iterdir() if resuming and is_shard_folder(out, path)]
     needed -= sum(shard.stat().st_size for folder in folders for shard in folder.glob("*.h5"))
     if needed + 2**20 > (free := shutil.disk_usage(out.parent).free):
         raise UserError(f"{out} needs {needed / 1e9:,.2f} GB and {free / 1e9:,.2f} GB are free: make room or lower --n")
 
 
-def _earlier_result(out: Path, header: Header, spread: Map) -> Header | None:
-    """The header of the file at `out` if it is sound, or None if it is a damaged result of this recipe."""
+def _is_up_to_date(out: Path, header: Header, spread: Map) -> bool:
+    """True for a sound result of this recipe, False for a damaged one, and an error for any other file."""
     try:
         earlier = read_header(out)[0]
     except UserError:
@@ -156,9 +160,8 @@ def _earlier_result(out: Path, header: Header, spread: Map) -> Header | None:
         raise UserError(f"{out} exists and was made from another recipe: choose another --out, or add --force")
     with suppress(UserError):
         contents = read_contents(out.absolute())
-        if not any(spread(partial(find_damage, columns=contents.columns), contents.segments)):
-            return earlier
-    return None
+        return not any(spread(partial(find_damage, columns=contents.columns), contents.segments))
+    return False
 
 
 def _run_tasks(filler: Filler, spread: Map, fill: Callable[[list[Run]], Segment], runs: list[Run]) -> Iterator[Segment]:
@@ -170,57 +173,36 @@ def _run_tasks(filler: Filler, spread: Map, fill: Callable[[list[Run]], Segment]
 
 def _write_file(out: Path, scratch: Path, filler: Filler, spread: Map, header: Header, runs: list[Run]) -> None:
     scratch.unlink(missing_ok=True)  # a task of a failed attempt may still have it open
-    rows = {split: range(count) for split, count in filler.recipe.counts.items()}
+    rows = {split: range(count) for split, count in count_rows(runs).items()}
     segments = allocate(scratch, filler.columns, rows, header)
     with scratch.open("r+b") as file:
         for _ in _run_tasks(filler, spread, partial(filler.fill, segments), runs):
             os.fsync(file.fileno())  # so that the disk works while the processors do
+            if hasattr(os, "posix_fadvise"):  # reusing the cache's pages is quicker than taking gigabytes of new ones
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _write_shards(out: Path, scratch: Path, filler: Filler, spread: Map, header: Header, runs: list[Run]) -> None:
-    folder = _shard_folder(out, header)
-    _remove_shards(folder, keep=list(folder.glob("*.h5")))
+    folder = shard_folder(out, header)
+    remove_shards(folder, keep=list(folder.glob("*.h5")))
     shards = list(_run_tasks(filler, spread, partial(filler.fill_shard, folder), runs))
     if not all(shard.path.is_file() for shard in shards):
         raise UserError(f"the workers' {folder} is not this machine's: put --out on a file system that they share")
-    _remove_shards(folder, keep=[shard.path for shard in shards])
-    write_index(scratch, filler.columns, filler.recipe.counts, header, shards)
-
-
-def _shard_folder(out: Path, header: Header) -> Path:
-    """Each recipe has its own, so the set that `--force` replaces stays whole until the new one is."""
-    return out.parent.resolve() / f"{out.name}.{header.digest[:12]}.shards"
-
-
-def _is_shard_folder(out: Path, path: Path) -> bool:
-    return path.parent.resolve() == out.parent.resolve() and path.name.rsplit(".", 2)[::2] == [out.name, "shards"]
-
-
-def _shards_of(index: Path) -> list[Path]:
-    try:
-        return read_header(index)[1]
-    except UserError:
-        return []
-
-
-def _remove_shards(folder: Path, keep: Collection[Path]) -> None:
-    for pattern in ("train-*.h5", "test-*.h5", ".*.partial"):
-        for path in set(folder.glob(pattern)) - set(keep):
-            path.unlink(missing_ok=True)
-    with suppress(OSError):
-        folder.rmdir()
+    remove_shards(folder, keep=[shard.path for shard in shards])
+    write_index(scratch, filler.columns, count_rows(runs), header, shards)
 
 
 def _publish(scratch: Path, out: Path) -> None:
-    replaced = {shard.parent for shard in _shards_of(out)} if out.exists() else ()
+    replaced = {shard.parent for shard in shards_of(out)} if out.exists() else ()
     with scratch.open("r+b") as file:
         os.fsync(file.fileno())
     scratch.replace(out)
     for folder in replaced:
-        if _is_shard_folder(out, folder):
-            _remove_shards(folder, keep=_shards_of(out))
+        if is_shard_folder(out, folder):
+            remove_shards(folder, keep=shards_of(out))
 
 
-def _summary(out: Path, recipe: Recipe, header: Header, *, up_to_date: bool) -> Synthesis:
-    skipped = header.skipped.splitlines()
-    return Synthesis(out, recipe.counts, len(header.sources) - len(skipped), skipped, up_to_date)
+def _summary(out: Path, *, up_to_date: bool) -> Synthesis:
+    contents = read_contents(out)
+    skipped = contents.header.skipped.splitlines()
+    return Synthesis(out, contents.counts, len(contents.header.sources) - len(skipped), skipped, up_to_date)

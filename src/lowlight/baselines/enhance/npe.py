@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ...support.arrays import from_float
-from ...synth.compiling import compiled
+from ...support.compiling import compiled
 from .planes import value_plane
 
 RADIUS = 7

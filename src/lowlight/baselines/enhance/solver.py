@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from ...synth.compiling import compiled
+from ...support.compiling import compiled
 
 TOLERANCE = 1e-4
 MAX_STEPS = 2000

@@ -92,7 +92,8 @@ def _compare(calibration: Calibration, synthetic: list[Reading]) -> list[str]:
 def _draw(calibration: Calibration, synthetic: list[Reading]) -> bytes:
     figure = Figure(figsize=(12, 7.4))
     crops = figure.add_gridspec(2, SHOWN, left=0.05, right=0.99, top=0.95, bottom=0.43, wspace=0.03, hspace=0.03)
-    plots = figure.add_gridspec(1, 3, left=0.05, right=0.99, top=0.37, bottom=0.07, wspace=0.06).subplots(sharey=True)
+    below = {"left": 0.05, "right": 0.99, "top": 0.37, "bottom": 0.07, "wspace": 0.06}
+    plots = figure.subplots(1, 3, sharey=True, squeeze=False, gridspec_kw=below)[0]
     figure.suptitle(
         "Crops from dark to bright, lifted to show their noise. The synthetic ones are of other scenes.", y=0.985
     )

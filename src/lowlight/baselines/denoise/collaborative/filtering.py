@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from ....synth.compiling import compiled
+from ....support.compiling import compiled
 from .blocks import AREA, at_least, cut, full, get, paste, put, total
 from .matching import CANDIDATES, REACH, STEP, block_distances, cell_distances, choose_group
 

@@ -26,14 +26,13 @@ class _QuickCache(FunctionCache):
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a kernel that runs without the GIL, and keep its machine code between runs."""
-    kernel = njit(nogil=True, error_model="numpy")(function)
+    kernel: Any = njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
         kernel._cache = _QuickCache(function)
     return kernel
 
 
-@intrinsic
-def copy_items(typing: Any, source: Any, start: Any, target: Any, place: Any, count: Any) -> Any:
+def _copy_items(typing: Any, source: Any, start: Any, target: Any, place: Any, count: Any) -> Any:
     """`target.flat[place : place + count] = source.flat[start : start + count]`, for contiguous arrays of one type.
 
     A loop as short as a patch's row spends most of its time outside its vectorised part.
@@ -47,3 +46,6 @@ def copy_items(typing: Any, source: Any, start: Any, target: Any, place: Any, co
     if source.dtype == target.dtype and source.layout == target.layout == "C":
         return types.void(source, types.intp, target, types.intp, types.intp), generate
     return None
+
+
+copy_items: Callable[..., None] = intrinsic(_copy_items)

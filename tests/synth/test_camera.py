@@ -1,0 +1,130 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+from torch.utils.data import DataLoader
+
+from lowlight import UserError
+from lowlight.synth import GENERIC, Camera, PatchSampler, PatchStream, darken, photograph
+from lowlight.synth.camera import RANGES
+
+LINEAR = Camera(crf="gamma:1", t=1, sigma_s=0, sigma_c=0)
+GREY = np.full((256, 256, 3), 128, np.uint8)
+
+
+def noise(**changes):
+    return (darken(GREY, LINEAR, **{"sigma_c": 0.03} | changes) - 128.0) / 255
+
+
+def correlation(first, second):
+    return np.corrcoef(first.ravel(), second.ravel())[0, 1]
+
+
+def test_eq8_is_the_fuller_camera_with_its_stages_off(scenes):
+    eq8 = darken(scenes[1], t=0.4)
+    assert np.abs(darken(scenes[1], t=0.4, exposure=0.999999).astype(int) - eq8).max() <= 1
+
+
+def test_exposure_and_tint_scale_linear_light():
+    low = darken(GREY, LINEAR, crf="gamma:2", exposure=0.25, tint_red=4)
+    np.testing.assert_array_equal(low[5, 5], (128, 64, 64))
+
+
+def test_only_burnt_out_areas_were_brighter_than_white():
+    image = np.repeat([[[255] * 3] * 8 + [[150] * 3] * 8], 8, 0).astype(np.uint8)
+    low = darken(image, LINEAR, exposure=0.1, highlights=8, aliasing=0)
+    assert (low[0, 0, 0], low[0, -1, 0]) == (204, 15)
+
+
+def test_uneven_light_is_smooth_and_only_darkens():
+    low = darken(GREY, LINEAR, uneven_light=2).astype(int)
+    assert low.max() == 128
+    assert low.min() <= 32
+    assert np.abs(np.diff(low, axis=0)).max() <= 3
+
+
+def test_reduction_whitens_the_noise_and_keeps_its_level():
+    full, reduced = noise(), noise(reduction=1)
+    assert correlation(full[1:], full[:-1]) > 0.2
+    assert abs(correlation(reduced[1:], reduced[:-1])) < 0.01
+    assert reduced.std() == pytest.approx(0.03, rel=0.02)
+
+
+def test_gains_raise_each_channels_noise():
+    expected = np.sqrt([2 * 0.5 * 0.03**2 + 4 * 0.02**2, 0.5 * 0.03**2 + 0.02**2])
+    found = noise(reduction=1, gain_red=2, sigma_s=0.03, sigma_c=0.02).std((0, 1))[:2]
+    np.testing.assert_allclose(found, expected, rtol=0.02)
+
+
+def test_shaping_the_noise_keeps_its_variance():
+    shared, heavy, coarse = (noise(reduction=1, **{k: 0.3}) for k in ("channel_correlation", "tail", "blotches"))
+    assert correlation(shared[..., 0], shared[..., 2]) == pytest.approx(0.3, abs=0.02)
+    assert stats.kurtosis(heavy, axis=None) > 2
+    assert correlation(coarse[1:], coarse[:-1]) > 0.15
+    np.testing.assert_allclose([shared.std(), heavy.std(), coarse.std()], 0.03, rtol=0.03)
+
+
+def test_row_noise_black_level_and_colour_matrix():
+    assert noise(row_noise=1).mean((1, 2)).std() == pytest.approx(0.03, rel=0.15)
+    np.testing.assert_allclose(noise(black_red=-2).mean((0, 1)), (-0.06, 0, 0), atol=0.001)
+    vivid = noise(reduction=1, colour_matrix=1.5)
+    assert correlation(vivid[..., 0], vivid[..., 1]) < -0.15
+    colour = np.full((8, 8, 3), (200, 100, 40), np.uint8)
+    np.testing.assert_array_equal(darken(colour, LINEAR, colour_matrix=1.5), colour)
+
+
+def test_jpeg_removes_fine_colour_noise():
+    plain, compressed = (noise(reduction=1, jpeg_share=share, jpeg_quality=75) for share in (0, 1))
+    assert np.diff(compressed, axis=2).std() < 0.5 * np.diff(plain, axis=2).std()
+
+
+def test_dark_is_what_remains_without_noise(scenes):
+    shot = photograph(scenes[1], "generic", also=["dark"], seed=3)
+    quiet = darken(scenes[1], "generic", seed=3, sigma_s=0, sigma_c=0, aliasing=0, jpeg_share=0)
+    assert np.abs(quiet - 255 * shot["dark"]).max() < 0.6
+    assert shot["sigma"] == pytest.approx(np.sqrt(np.square(shot["low"] / 255 - shot["dark"]).mean()), rel=0.02)
+
+
+def test_any_camera_within_the_limits_gives_finite_results(scenes):
+    rng = np.random.default_rng(0)
+    for seed in range(40):
+        camera = Camera(crf="srgb", **{name: rng.choice(about["limits"]) for name, about in RANGES.items()})
+        shot = photograph(scenes[0][:9, :7] * (seed % 2), camera, seed=seed, also=["dark", "mosaic"])
+        assert 0 <= shot["sigma"] <= 1
+        assert np.isfinite(shot["dark"]).all()
+
+
+def test_draws_stay_in_their_ranges():
+    shots = GENERIC.draw(np.random.default_rng(0), 5000)
+    for name in ("exposure", "sigma_s", "sigma_c", "reduction"):
+        low, high = getattr(GENERIC, name)
+        assert low * 0.999 <= shots[name].min() < shots[name].max() <= high * 1.001
+    assert (shots["jpeg_quality"] > 0).mean() == pytest.approx(GENERIC.jpeg_share, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "change", [{"t": (1, 0)}, {"t": 2}, {"t": float("nan")}, {"t": "1"}, {"t": (0, 0, 1)}, {"crf": ()}]
+)
+def test_bad_settings_are_refused_by_name(change):
+    with pytest.raises(UserError, match=next(iter(change))):
+        replace(GENERIC, **change)
+
+
+def test_a_batch_depends_only_on_seed_and_index(scenes):
+    first, second = PatchSampler(scenes, patch=16), PatchSampler(scenes, patch=16)
+    first.batch(0, 8)
+    np.testing.assert_equal(first.batch(5, 8), second.batch(5, 8))
+    assert not np.array_equal(first.batch(5, 8)["low"], first.batch(6, 8)["low"])
+
+
+@pytest.mark.filterwarnings("ignore:This DataLoader will create", "ignore:.*fork")
+def test_the_streams_workers_and_epochs_do_not_repeat_each_other(scenes):
+    stream, drawn = PatchStream(scenes, patch=8), []
+    for epoch in range(2):
+        stream.set_epoch(epoch)
+        for batch in itertools.islice(DataLoader(stream, 8, num_workers=2), 4):
+            assert batch["low"].shape == (8, 8, 8, 3)
+            drawn += batch["exposure"].tolist()
+    assert len(set(drawn)) == 64
