@@ -1,16 +1,13 @@
 """Where training batches come from. Each source is a function of a generator, so a run can resume at any step."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
 from ..support.arrays import to_float
 from ..support.errors import UserError
-
-if TYPE_CHECKING:
-    from ..synth import Camera, PatchSet
+from ..synth import Camera, PatchSampler, PatchSet
 
 Batch = dict[str, torch.Tensor]
 Draw = Callable[[np.random.Generator, int], dict[str, np.ndarray]]  # images are N×H×W×3, of any image type
@@ -44,15 +41,13 @@ def random_crops(images: Mapping[str, Sequence[np.ndarray]], size: int) -> Draw:
     return draw
 
 
-def synthetic_patches(photos: Sequence[np.ndarray], camera: "Camera", size: int) -> Draw:
+def synthetic_patches(photos: Sequence[np.ndarray], camera: Camera, size: int) -> Draw:
     """New patches from the synthesis kernel, with the columns of a patch set and the noise-free `dark`."""
-    from ..synth import PatchSampler
-
     sampler = PatchSampler(photos, camera, patch=size)
     return lambda rng, count: sampler.batch(int(rng.integers(2**62)), count)
 
 
-def patch_rows(patches: "PatchSet") -> Draw:
+def patch_rows(patches: PatchSet) -> Draw:
     """Random rows of a stored patch set."""
     return lambda rng, count: patches[rng.integers(len(patches), size=count)]
 

@@ -6,21 +6,20 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from ..synth import GENERIC
 from .batches import Draw, mixture, synthetic_patches
 
 
 def many_cameras(photos: Sequence[np.ndarray], size: int) -> Draw:
     """The generic camera, with more weight on the commonest case: a dark 8-bit frame with a few grey levels of noise."""
-    from ..synth import GENERIC
-
     wide = replace(
         GENERIC, exposure=(0.015, 0.7), sigma_s=(0.001, 0.05), sigma_c=(0.0001, 0.006), jpeg_quality=(75, 98)
     )
     common = replace(
         GENERIC,
         exposure=(0.008, 0.12),
-        sigma_s=(0.0007, 0.008),
-        sigma_c=(0.0001, 0.001),
+        sigma_s=(0.001, 0.011),
+        sigma_c=(0.00006, 0.0008),
         noise_follows_exposure=0.2,
         channel_correlation=(0.1, 0.9),
         jpeg_share=0.15,

@@ -12,11 +12,14 @@ import numpy as np
 from ..data.catalogue import SAMPLE, find_photos, is_present, name_or_sample
 from ..data.images import read_image
 from ..datasets import Dataset, load_dataset
+from ..support.arrays import convert
 from ..support.errors import UserError
 from ..support.files import sha256
+from ..synth import PatchSet
 from .batches import Draw, patch_rows
 
 PIXEL_BUDGET = 200_000_000  # of each kind that is held in memory; past it, each photo gives a window
+SMALLEST = 64  # the largest patch that is synthesised for training
 SMALLEST_WINDOW = 160
 THUMBNAIL = 128
 
@@ -42,8 +45,6 @@ class Sources:
 
     def patches(self) -> Draw:
         """Batches of the user's patch set's training rows."""
-        from ..synth import PatchSet
-
         assert self.data is not None
         patches = PatchSet(self.data, "train")
         if not len(patches):
@@ -57,7 +58,7 @@ class Sources:
         paths = find_photos(name)
         self._record(Path(name).resolve().name, paths)
         photos, thumbnails = zip(
-            *(_reduce(read_image(path), n, len(paths)) for n, path in enumerate(paths)), strict=True
+            *(_reduce(_read_clean(path), n, len(paths)) for n, path in enumerate(paths)), strict=True
         )
         return list(photos), list(thumbnails)
 
@@ -90,6 +91,13 @@ class Sources:
         self._names[name] = None
         for path in paths:
             self._digest.update(sha256(path).encode())
+
+
+def _read_clean(path: Path) -> np.ndarray:
+    photo = convert(read_image(path), np.uint8)
+    if min(photo.shape[:2]) < SMALLEST:
+        raise UserError(f"{path} is smaller than the {SMALLEST}×{SMALLEST} patches that training cuts: remove it")
+    return photo
 
 
 def _reduce(photo: np.ndarray, index: int, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -103,7 +103,10 @@ def _sample_pixels(colours: np.ndarray, random: _Random) -> tuple[np.ndarray, np
     place = rng.random((count, 2, PIXELS), np.float32)
     size = rng.uniform(0.55, 1, (count, 2, 1))
     y, x = ((place * size + rng.random((count, 2, 1)) * (1 - size)) * colours.shape[1]).astype(int).transpose(1, 0, 2)
-    chosen = colours[rng.integers(len(colours), size=(count, 1)), y.clip(0, last), x.clip(0, last)]
+    # Some scenes are two photos side by side, or the head would learn the photos by heart.
+    first, second = rng.integers(len(colours), size=(2, count, 1))
+    photo = np.where(place[:, 1] < rng.uniform(-0.5, 0.5, (count, 1)), second, first)
+    chosen = colours[photo, y.clip(0, last), x.clip(0, last)]
     return np.ascontiguousarray(chosen.transpose(0, 2, 1)), place
 
 
@@ -141,6 +144,7 @@ def _scene(photo: np.ndarray, place: np.ndarray, camera: _Response, kind: np.nda
 def _bracket(light: np.ndarray, camera: _Response, random: _Random) -> np.ndarray:
     mean = np.minimum(0.065 * np.exp(random.normal(0.7)), 0.55 * _mean(camera.render(light[..., :96])))
     low = camera.render(light * camera.exposure_for(light, mean) * np.exp(random.normal(0.03, 3)))
+    low = _saturate(low, random.uniform(0.95, 1.3))  # cameras mute colour as it nears white, not near black
     # Red and blue carry the white-balance gains, so a black-level error is larger in them, and tints the shadows.
     error = (random.normal(0.004) - 0.002) * random.uniform(0, 1.4)
     return low + error * np.array([[1.5], [0.4], [1.2]], np.float32) + random.normal(0.001, 3)

@@ -21,8 +21,8 @@ from .network import Dawn, load
 
 CROP = 64
 # Steps for the denoiser and for the tone head. `dawn` has no paper, so that preset is the shipped one.
-FROM_SCRATCH = {"quick": (700, 600), "shipped": (50_000, 12_000), "paper": (50_000, 12_000)}
-FINE_TUNING = {"quick": (600, 200), "shipped": (5_000, 600), "paper": (5_000, 600)}
+FROM_SCRATCH = {"quick": (800, 800), "shipped": (30_000, 8_000), "paper": (30_000, 8_000)}
+FINE_TUNING = {"quick": (600, 200), "shipped": (3_000, 600), "paper": (3_000, 600)}
 
 
 def plan(preset: str, sources: Sources) -> tuple[Dawn, list[Phase]]:

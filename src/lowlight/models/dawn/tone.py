@@ -13,6 +13,7 @@ from torch.nn import functional
 from ..curves import lift, viewing_gain
 
 THUMBNAIL = 96
+WELL_EXPOSED = 0.41  # a photo with this mean is left alone, however flat it is
 QUANTILES = (0.002, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99, 0.998)
 BANDS = (0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1)  # of brightness rank, for the colour of each
 DEGREE = 6
@@ -85,8 +86,10 @@ class ToneHead(nn.Module):
 
     def choose(self, image: torch.Tensor, strength: float) -> torch.Tensor:
         """The settings for whole images: none for one that is well exposed, and one stop more at strength 2."""
-        settings, needed = self(functional.adaptive_avg_pool2d(image, THUMBNAIL))
-        share = ((needed.sigmoid() - 0.3) / 0.4).clamp(0, 1)[:, None]
+        thumbnail = functional.adaptive_avg_pool2d(image, THUMBNAIL)
+        settings, needed = self(thumbnail)
+        share = ((needed - 1) / 2).clamp(0, 1)[:, None]  # spoiling a good photo is the worse mistake
+        share = share * ((WELL_EXPOSED - thumbnail.mean((1, 2, 3))) / 0.07).clamp(0, 1)[:, None]
         settings = settings * share * min(strength, 1)
         settings[:, 3:6] += max(strength - 1, 0) * math.log(2)
         return settings

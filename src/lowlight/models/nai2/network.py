@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import torch
 from torch import nn
 
+from ...baselines.enhance.sci import SCI
 from ...support.tiles import pad_to_multiple, tiled
 from .. import gradient, weights
 from ..curves import lift, viewing_gain
@@ -24,12 +26,13 @@ def noise_level(x: torch.Tensor) -> torch.Tensor:
 class Denoiser(nn.Module):
     """u = clip(x − v), where a U-Net finds v from x and its noise level. At or under the `gate` level, u = x.
 
-    `lifted` is our addition: the U-Net works on a brightened copy, which a short training run needs.
+    `lifted` is our addition: the U-Net works on a brightened copy, which a short training run needs. Unless
+    it is `informed`, the U-Net is not told the level.
     """
 
-    def __init__(self, widths: Sequence[int], gate: float, lifted: bool) -> None:
+    def __init__(self, widths: Sequence[int], gate: float, lifted: bool, informed: bool = True) -> None:
         super().__init__()
-        self.gate, self.lifted = gate, lifted
+        self.gate, self.lifted, self.informed = gate, lifted, informed
         self.embed = modulated_stack(half=3, blocks=1)
         self.unet = UNet(6, 6, widths)  # as published: three of the outputs are never used
 
@@ -37,7 +40,7 @@ class Denoiser(nn.Module):
         level = noise_level(x)
         gain = viewing_gain(x) if self.lifted else torch.ones_like(level)
         # The level's map is constant, so a 5×5 one gives its embedding everywhere but within two pixels of the edge.
-        embedding = self.embed((level * gain).expand(-1, 3, 5, 5))[..., 2:3, 2:3].float()
+        embedding = self.embed((level * gain * self.informed).expand(-1, 3, 5, 5))[..., 2:3, 2:3].float()
 
         def denoise(piece: torch.Tensor) -> torch.Tensor:
             seen = lift(piece, gain)
@@ -48,16 +51,28 @@ class Denoiser(nn.Module):
 
 
 class Nai2(nn.Module):
-    """Denoise, then brighten. The defaults give the paper's 7,704,598 parameters."""
+    """Denoise, then brighten. The defaults give the paper's 7,704,598 parameters; the keywords give its ablations."""
 
-    def __init__(self, widths: Sequence[int] = PAPER_WIDTHS, gate: float = 0.0, lifted: bool = False) -> None:
+    def __init__(
+        self,
+        widths: Sequence[int] = PAPER_WIDTHS,
+        gate: float = 0.0,
+        lifted: bool = False,
+        *,
+        denoise: Literal["first", "last", "never"] = "first",
+        informed: bool = True,
+        sci: bool = False,
+    ) -> None:
         super().__init__()
         self.config = {"widths": list(widths), "gate": gate, "lifted": lifted}
-        self.denoiser = Denoiser(widths, gate, lifted)
-        self.interpolator = Interpolator()
+        self.config |= {"denoise": denoise, "informed": informed, "sci": sci}
+        self.denoise = denoise
+        self.denoiser = Denoiser(widths, gate, lifted, informed)
+        self.interpolator = SCI() if sci else Interpolator()
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return self.interpolator(self.denoiser(x))
+        bright = self.interpolator(self.denoiser(x) if self.denoise == "first" else x)
+        return self.denoiser(bright) if self.denoise == "last" else bright
 
 
 def load(path: Path) -> Nai2:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import torch
 
+from ...synth import GENERIC
 from ..batches import Batch, Draw, random_crops, synthetic_patches
 from ..curves import MID_GREY, lift, odds, viewing_gain
 from ..losses import denoising_loss, log_error, noise_free
@@ -73,7 +74,6 @@ def denoiser_warm_up(network: Nai2, pairs: Draw, steps: int) -> Phase:
 
 def interpolator_warm_up(network: Nai2, thumbnails: list[np.ndarray], steps: int) -> Phase:
     """On whole scenes, reduced. The recovery loss accepts any brightness in a wide band; this picks the place in it."""
-    from ...synth import GENERIC
 
     def loss(batch: Batch) -> torch.Tensor:
         clean = batch["clean"]

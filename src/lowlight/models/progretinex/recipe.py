@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from ...support.errors import UserError
+from ...synth import EQ8
 from ..batches import Batch, Draw, mixture, synthetic_patches
 from ..sources import Sources
 from ..training import Objective, Phase, adam
@@ -26,8 +27,6 @@ def plan(preset: str, sources: Sources) -> tuple[ProgressiveNet, list[Phase]]:
 
 def eq8_patches(photos: list[np.ndarray], *, lighter: bool) -> Draw:
     """Eq. 8 as published. `lighter` mixes in darker patches with less noise, as real cameras give."""
-    from ...synth import EQ8
-
     cameras = [EQ8]
     if lighter:
         cameras += [
