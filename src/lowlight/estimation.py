@@ -8,11 +8,13 @@ import numpy as np
 import torch
 
 from .methods import get_estimator
+from .models.adaptive.curve import noise_curve
 from .support.arrays import check_image, white_level
 from .support.errors import UserError
 from .support.tensors import check_batch, pick_device, to_tensor
 
 MAX_SIDE = 3840  # IVHC's own limit. Larger images are measured in tiles, which bounds every method's memory.
+STRIPE = 128  # the curve of a larger image comes from evenly spaced stripes of this many rows
 
 
 @overload
@@ -44,6 +46,29 @@ def estimate_noise(
     return _pool(estimate, parts).item() * white_level(image.dtype)
 
 
+def estimate_noise_curve(image: np.ndarray, *, device: str | torch.device = "auto") -> np.ndarray:
+    """Each channel's noise against its brightness, as a C × points × (brightness, level) array in the image's units.
+
+    Each point stands for an equal share of the picture. The level is that of the noise as it is seen, after clipping.
+
+    >>> ramp = np.tile(np.linspace(0.2, 0.8, 512), (512, 1))
+    >>> brightness, level = estimate_noise_curve(np.random.default_rng(0).normal(ramp, ramp / 10))[0].T
+    >>> bool(np.allclose(level, brightness / 10, rtol=0.1))
+    True
+    """
+    check_image(image)
+    stride = math.ceil(image.shape[0] * image.shape[1] / MAX_SIDE**2)
+    rows = np.arange(len(image)) // STRIPE % stride == 0
+    batch = _finite(to_tensor(image[rows], pick_device(device)))
+    return noise_curve(batch[0]).double().cpu().numpy() * white_level(image.dtype)
+
+
+def _finite(batch: torch.Tensor) -> torch.Tensor:
+    if not batch.sum().isfinite():
+        raise UserError("the image holds NaN or infinity: replace those values first")
+    return batch
+
+
 def _tiles(height: int, width: int) -> list[tuple[slice, slice]]:
     def cuts(length: int) -> list[slice]:
         step = math.ceil(length / math.ceil(length / MAX_SIDE) / 16) * 16  # on JPEG's grid, like the first tile
@@ -56,8 +81,6 @@ def _pool(estimate: Callable[[torch.Tensor], torch.Tensor], parts: Iterator[torc
     """The root mean square of the tiles' levels."""
     levels = []
     for part in parts:
-        if not part.sum().isfinite():
-            raise UserError("the image holds NaN or infinity: replace those values first")
         with torch.autocast(part.device.type, enabled=False):
-            levels.append(estimate(part))
+            levels.append(estimate(_finite(part)))
     return torch.stack(levels).square().mean(0).sqrt()

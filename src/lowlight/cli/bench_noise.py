@@ -1,1 +1,65 @@
-"""Commands."""
+"""`toolkit bench noise-est`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ..support.errors import UserError
+from ..support.progress import note
+from .app import Device, Scheduler, Seed, bench, split_list
+
+DEFAULT_COUNT = 10
+NOISE_HELP = (
+    "white; clipped (white, then rounded and clipped to 8 bits); camera (Eq. 8); real (on the named sets of noisy and "
+    "clean shots, or else on polyu)."
+)
+
+
+@bench.command("noise-est", epilog="Example: toolkit bench noise-est --dataset mit --noise white,clipped,camera,real")
+def noise_est(
+    dataset: Annotated[
+        str | None,
+        typer.Option(help="Names from `toolkit data list`, and folders.  [default: ten of mit, or else sample]"),
+    ] = None,
+    methods: Annotated[str | None, typer.Option(help="Estimators from `toolkit methods`.  [default: all]")] = None,
+    sigmas: Annotated[str, typer.Option(help="The levels of white and clipped noise, on 0–255.")] = "5,15,25,35",
+    noise: Annotated[str, typer.Option(help=NOISE_HELP)] = "white,clipped",
+    trials: Annotated[int, typer.Option(min=1, max=1000, help="Draws of noise for each photo and level.")] = 1,
+    count: Annotated[int | None, typer.Option(min=1, help="Use only each dataset's first photos.")] = None,
+    split: Annotated[Literal["test", "validation"], typer.Option(help="Choose designs on validation.")] = "test",
+    brightness: Annotated[float | None, typer.Option(help="Multiply the photos by this before adding noise.")] = None,
+    grey: Annotated[bool, typer.Option("--grey", help="Use the photos' luma.")] = False,
+    out: Annotated[Path, typer.Option(help="The folder for the tables and report.")] = Path("results/noise-est"),
+    seed: Seed = 0,
+    device: Device = "auto",
+    scheduler: Scheduler = None,
+) -> None:
+    """Compare noise estimators on the same noisy images, in error and time."""
+    try:
+        levels = [float(sigma) for sigma in split_list(sigmas, "--sigmas")]
+    except ValueError:
+        raise UserError(f"--sigmas takes numbers such as 5,15,25, not {sigmas!r}") from None
+    from ..bench.noise.benchmark import run_benchmark
+    from ..data.catalogue import name_or_sample
+    from ..methods import ESTIMATORS
+
+    results = run_benchmark(
+        [name_or_sample("mit")] if dataset is None else split_list(dataset, "--dataset"),
+        list(ESTIMATORS) if methods is None else split_list(methods, "--methods"),
+        out=out,
+        noises=split_list(noise, "--noise"),
+        sigmas=levels,
+        trials=trials,
+        count=count or (DEFAULT_COUNT if dataset is None else None),
+        split=split,
+        brightness=brightness,
+        grey=grey,
+        seed=seed,
+        device=device,
+        scheduler=scheduler,
+    )
+    print(results.text())
+    note(f"Wrote {out / 'report.html'}, with the tables and plots beside it.")
+    if results.failures:
+        raise typer.Exit(1)

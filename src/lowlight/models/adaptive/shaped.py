@@ -24,8 +24,10 @@ PURE_SPREAD = 0.37  # the deviation of ln χ² with 15 degrees of freedom, the l
 class Flats:
     """What the flattest blocks of each stratum of brightness hold."""
 
+    strata: torch.Tensor  # N × stratum × size: the blocks' indices
     spectrum: torch.Tensor  # N × (luma, chroma) × band × stratum
     support: torch.Tensor  # N × stratum, summing to 1: more where many blocks are equally flat
+    weights: torch.Tensor  # N × stratum × size, summing to 1 in each stratum: how much each block counted
     means: torch.Tensor  # N × stratum × (C · size), of all the blocks
     unevenness: torch.Tensor  # N: 0 if some band's energy varies between blocks only as noise does; a scene gives 1
 
@@ -34,7 +36,7 @@ class Flats:
         return (values.log() * self.support[:, None]).sum(-1).exp()
 
 
-def find_flats(spectra: Spectra, strata: torch.Tensor) -> Flats:
+def find_flats(spectra: Spectra, strata: torch.Tensor, tolerance: float = TOLERANCE) -> Flats:
     """Measure each stratum's flat blocks. The odd bands choose them for the even ones and the reverse, without bias."""
     energy = take(spectra.energy, strata)
     halves = spectra.energy.new_tensor(
@@ -43,15 +45,18 @@ def find_flats(spectra: Spectra, strata: torch.Tensor) -> Flats:
     own = (halves @ spectra.energy[:, 0]).log()
     texture = take(own.lerp(spectra.around(own.logsumexp(1))[:, None], NEIGHBOURS), strata)
     floor = sort(texture)[..., strata.shape[2] // 20, None]
-    weight = ((1 - (texture - floor).clamp(0, 2).exp()) / TOLERANCE).exp()
+    weight = ((1 - (texture - floor).clamp(0, 3).exp()) / tolerance).clamp(min=-25).exp()  # no denormals
     total = weight.sum(-1, keepdim=True)
-    by_band = (weight / total)[:, None, [band % 2 for band in range(len(SIZES))]]
+    weight = weight / total
+    by_band = weight.repeat(1, 4, 1, 1)[:, None, : len(SIZES)]
     support = total[..., 0].mean(1).square()
     logs = energy[:, 0, 2:].log()
     spread = (logs - logs.mean(-1, keepdim=True)).square_().mean(-1).sqrt().mean(2).amin(1)
     return Flats(
+        strata=strata,
         spectrum=(energy * by_band).sum(-1),
         support=support / support.sum(1, keepdim=True),
+        weights=weight[:, 0],
         means=spectra.means_of(strata),
         unevenness=(spread - PURE_SPREAD).clamp(min=0),
     )

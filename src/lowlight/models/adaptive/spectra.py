@@ -66,6 +66,11 @@ def whole(spectrum: torch.Tensor) -> torch.Tensor:
     return spectrum.movedim(2, -1) @ spectrum.new_tensor(SIZES) / SIDE**2
 
 
+def deviation(variance: torch.Tensor, span: torch.Tensor) -> torch.Tensor:
+    """A variance on the spectra's scale as a deviation in the image's units: exactly 0 where there is no noise."""
+    return (variance > 10 * TINY) * variance.sqrt() * span
+
+
 def ramp(evidence: torch.Tensor, none: float, full: float) -> torch.Tensor:
     """A decision that rises from 0 to 1 between two values, so that the estimate never jumps."""
     return (evidence - none).div_(full - none).clamp_(0, 1)

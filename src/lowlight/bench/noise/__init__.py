@@ -1,0 +1,1 @@
+"""Noise estimators: the benchmark, and the survey of a user's photos."""
