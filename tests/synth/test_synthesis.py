@@ -158,6 +158,11 @@ def test_patch_set_in_data_loader_workers(photos, start):
     np.testing.assert_array_equal(np.concatenate([batch["low"].numpy() for batch in batches]), expected)
 
 
+def test_a_set_opens_while_h5py_holds_it(photos):
+    with h5py.File(synthesize(images=photos, n=10).path) as file:
+        assert PatchSet("patches.h5")[1]["t"] == file["train/t"][1]
+
+
 def test_a_set_replaced_under_a_reader_is_noticed(photos):
     patches = PatchSet(synthesize(images=photos, n=50).path)
     synthesize(images=photos, n=60, force=True)

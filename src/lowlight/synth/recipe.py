@@ -87,11 +87,12 @@ def table_hashes(camera: Camera) -> dict[str, str]:
 
 
 def group_runs(runs: Sequence[Run], patch: int) -> list[list[Run]]:
-    """Pack runs into tasks: enough of them to share out, and none over a few hundred megabytes."""
+    """Pack runs into tasks: enough of them to share out, and none over 32 photos or a few hundred megabytes."""
     rows = min(math.ceil(sum(run.count for run in runs) / 32), 2 * RUN_PIXELS // patch**2)
     tasks: list[list[Run]] = []
     for run in runs:
-        if not tasks or run.split != tasks[-1][0].split or run.start - tasks[-1][0].start >= rows:
+        last = tasks[-1] if tasks else []
+        if not last or run.split != last[0].split or run.start - last[0].start >= rows or len(last) == 32:
             tasks.append([])
         tasks[-1].append(run)
     return tasks

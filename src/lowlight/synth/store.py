@@ -1,7 +1,8 @@
 """The patch-set file, format 1.
 
 h5py lays a file out, with every dataset contiguous. Rows are then written and read at their offsets as plain bytes,
-which any number of threads can do at once, and at the speed of the disk.
+which any number of threads can do at once, and at the speed of the disk. h5py gets Python's file objects, so that
+its locks never clash with a user's own open handle, and a full disk is an ordinary OSError.
 """
 
 import hashlib
@@ -127,7 +128,7 @@ def write_index(
                 file.create_virtual_dataset(_key(split, name), layout)
 
 
-DAMAGE = (OSError, KeyError, ValueError, RuntimeError, TypeError)  # what h5py raises, depending on where it is
+DAMAGE = (OSError, KeyError, ValueError, RuntimeError, TypeError, OverflowError)  # what h5py raises, depending on where it is
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ def read_header(path: Path) -> tuple[Header, list[Path]]:
     if not path.is_file():
         raise UserError(f"{path} is not a file: check the path, or make it with `toolkit synth`")
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with path.open("rb") as raw, h5py.File(raw) as file:
             if "format_version" not in file.attrs or "recipe" not in file.attrs:
                 raise UserError(f"{path} is not a patch set: make one with `toolkit synth`")
             if (version := file.attrs["format_version"]) != FORMAT_VERSION:
@@ -168,7 +169,7 @@ def read_shard(path: Path) -> Segment:
     if not path.is_file():
         raise UserError(f"the shard {path} is missing: put it back, or run the same `toolkit synth` again")
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with path.open("rb") as raw, h5py.File(raw) as file:
             (split,) = file[CHECKSUMS]
             return _segment(file, path, split, int(file[split].attrs["first_row"]))
     except DAMAGE as error:
@@ -179,7 +180,7 @@ def read_contents(path: Path) -> Contents:
     """Describe a patch set, refusing one that lacks a shard: HDF5 itself would read zeros there."""
     header, shards = read_header(path)
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with path.open("rb") as raw, h5py.File(raw) as file:
             columns = {name: np.dtype((data.dtype, data.shape[1:])) for name, data in file["train"].items()}
             counts = {split: len(file[split]["low"]) for split in ("train", "test")}
             segments = [read_shard(shard) for shard in shards] or [_segment(file, path, split, 0) for split in counts]
