@@ -44,6 +44,7 @@ def test_the_official_dorf_file_is_read():
         "# measured\n0, 0,\n0.25, 0.6, # grey card\n1, 1,\n",
         "brightness,irradiance\n255,1\n153,0.25\n0,0\n",
         "0.25,0.6\n1,1\n",
+        ",irradiance,brightness,note\n0,0,0,black\n1,0.25,0.6,\n2,1,1,white\n",
     ],
 )
 def test_tables_as_people_save_them(text):

@@ -65,7 +65,7 @@ class Camera:
 
     def __post_init__(self) -> None:
         names = self.crf if isinstance(self.crf, tuple | list) else [self.crf]
-        tidy: dict[str, Any] = {"crf": tuple(str(name) for name in names)}
+        tidy: dict[str, Any] = {"crf": tuple(str(name).strip() for name in names)}
         if not names:
             raise UserError("crf is empty: name at least one response curve, such as srgb")
         for name, known in ("pattern", PATTERNS), ("demosaic", DEMOSAICS):

@@ -41,7 +41,8 @@ def read_table(path: Path) -> tuple[np.ndarray, np.ndarray]:
         raise UserError(
             f"{path} has rows of different lengths: give each two numbers, irradiance and brightness"
         ) from None
-    cells = cells.dropna(axis=1, how="all")
+    named = _named_columns(header[0], separator) if header else []
+    cells = (cells[named] if named and max(named) < cells.shape[1] else cells.dropna(axis=1, how="all")).fillna("")
     if cells.shape[1] != 2 or len(cells) < 2:
         raise UserError(f"{path} has {len(cells)} rows of {cells.shape[1]} columns: give irradiance and brightness")
     # A comma that is left inside a cell is a decimal comma.
@@ -50,8 +51,6 @@ def read_table(path: Path) -> tuple[np.ndarray, np.ndarray]:
         raise UserError(
             f"{path}, line {list(lines)[row]}: {cells.iat[row, column]!r} is not a number from 0 up: mend it"
         )
-    if header and _brightness_first(header[0], separator):
-        values = values[:, ::-1]
     order = np.lexsort(values.T[::-1])
     light, brightness = (_on_unit_scale(column, path) for column in values[order].T)
     for row in order[1:][np.diff(brightness) < 0][:1]:
@@ -61,9 +60,11 @@ def read_table(path: Path) -> tuple[np.ndarray, np.ndarray]:
     return light, brightness
 
 
-def _brightness_first(header: str, separator: str) -> bool:
-    names = [name for cell in re.split(separator.replace("|", r"\|"), header.lower()) if (name := cell.strip("\"' "))]
-    return len(names) == 2 and bool(re.search(BRIGHTNESS, names[0]) and re.search(LIGHT, names[1]))
+def _named_columns(header: str, separator: str) -> list[int]:
+    """The places of the irradiance and the brightness, if the header names one of each."""
+    names = [cell.strip("\"' ") for cell in re.split(separator.replace("|", r"\|"), header.lower().strip(" "))]
+    light, brightness = ([k for k, name in enumerate(names) if re.search(kind, name)] for kind in (LIGHT, BRIGHTNESS))
+    return light + brightness if len(light) == len(brightness) == 1 and light != brightness else []
 
 
 def _on_unit_scale(column: np.ndarray, path: Path) -> np.ndarray:

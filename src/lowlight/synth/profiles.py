@@ -65,7 +65,9 @@ def _read_profile(path: Path) -> Camera:
         if not isinstance(entries, dict) or "format_version" not in entries:
             raise UserError("it has no format_version, so it is no camera profile: make one with `toolkit calibrate`")
         if (version := entries.pop("format_version")) != FORMAT_VERSION:
-            raise UserError(f"its format_version is {version!r} and this release reads {FORMAT_VERSION}: upgrade")
+            raise UserError(
+                f"its format_version is {version!r} and this release reads the number 1: mend it or upgrade"
+            )
         entries.pop("notes", None)
         camera = _changed(Camera(), entries)
     except json.JSONDecodeError as error:

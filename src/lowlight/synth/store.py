@@ -128,7 +128,14 @@ def write_index(
                 file.create_virtual_dataset(_key(split, name), layout)
 
 
-DAMAGE = (OSError, KeyError, ValueError, RuntimeError, TypeError, OverflowError)  # what h5py raises, depending on where it is
+DAMAGE = (
+    OSError,
+    KeyError,
+    ValueError,
+    RuntimeError,
+    TypeError,
+    OverflowError,
+)  # what h5py raises, depending on where it is
 
 
 @dataclass(frozen=True)
