@@ -7,14 +7,15 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL.JpegImagePlugin import JpegImageFile
 
 from ...data.images import read_image
 from ...support.arrays import convert
 from ...support.errors import UserError
 from ...support.executors import open_executor
 from ..camera import BLACKS, RANGES, Camera, Range
+from ..profiles import load_camera
 from .fitting import NoiseFit, fit_noise
+from .jpeg import jpeg_quality
 from .measuring import UNIT, Cells, cut_units, flat_cells, join_flat
 
 WELL_EXPOSED = 0.45  # the mean of a well-exposed photo
@@ -23,7 +24,6 @@ CROP = 128
 # Dark photos show only the foot of the curve, so sRGB stands unless another fits their noise clearly better.
 OTHER_CURVES = ("gamma:2.2", "scurve:2.6:0.45", "50", "60")
 CLEARLY_BETTER = 0.93
-JPEG_TABLE_SUM = 3688  # of the standard luminance table, which is quality 50
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Reading:
     means: np.ndarray  # of its units, N×3 grey levels
     cells: list[Cells]
     crop: np.ndarray
-    jpeg_quality: float | None
+    jpeg_quality: int
 
 
 @dataclass(frozen=True)
@@ -61,22 +61,20 @@ def calibrate(photos: Iterable[str | os.PathLike[str]]) -> Calibration:
             raise UserError(f"no photo can be used: {skipped[0]}" if skipped else "there are no photos to calibrate on")
         cells = flat_table(readings)
 
-        qualities = [one.jpeg_quality for one in readings if one.jpeg_quality]
-        base = Camera(crf=("srgb",), jpeg_share=float(2 * len(qualities) > len(readings)))
-        base = replace(base, jpeg_quality=(round(np.median(qualities)),) * 2) if base.jpeg_share else base
-        fit = partial(fit_noise, cells, photos=len(readings))
+        base = Camera(crf=("srgb",))
+        fit = partial(fit_noise, cells, qualities=np.array([reading.jpeg_quality for reading in readings]))
         fits = executor.map(fit, [base, *(replace(base, crf=(name,)) for name in OTHER_CURVES)])
         best = _simplest(*fits)
         best = _simplest(best, fit(replace(best.renderer.camera, demosaic="bilinear")))
     return Calibration(_camera(best, readings, cells), readings, cells, skipped)
 
 
-def read_photo(photo: np.ndarray, jpeg_quality: float | None = None) -> Reading:
-    """Measure an H×W×3 image of at least one unit."""
+def read_photo(photo: np.ndarray, path: Path | None = None) -> Reading:
+    """Measure an H×W×3 image of at least one unit, which came from `path`."""
     units = convert(cut_units(photo), np.uint8)
     top, left = (max(0, size - CROP) // 2 for size in photo.shape[:2])
     crop = convert(photo[top : top + CROP, left : left + CROP], np.uint8).copy()
-    return Reading(units.mean((1, 2)), flat_cells(units), crop, jpeg_quality)
+    return Reading(units.mean((1, 2)), flat_cells(units), crop, jpeg_quality(path, units) if path else 0)
 
 
 def flat_table(readings: list[Reading]) -> Cells:
@@ -89,20 +87,10 @@ def _read(path: Path) -> Reading | str:
         photo = read_image(path)
     except UserError as error:
         return str(error)
-    reading = read_photo(photo, _jpeg_quality(path)) if min(photo.shape[:2]) >= UNIT else None
+    reading = read_photo(photo, path) if min(photo.shape[:2]) >= UNIT else None
     if reading is None or not reading.cells:
         return f"{path} is too small or too blank to show noise: use photos of 128×128 or more with something in them"
     return reading
-
-
-def _jpeg_quality(path: Path) -> float | None:
-    """The libjpeg quality whose luminance table is as coarse as this file's."""
-    try:
-        with JpegImageFile(path) as file:
-            percent = 100 * sum(file.quantization[0]) / JPEG_TABLE_SUM
-    except (SyntaxError, KeyError):  # Pillow's word for "not a JPEG"
-        return None
-    return float(np.clip(100 - percent / 2 if percent <= 100 else 5000 / percent, 1, 100))
 
 
 def _simplest(usual: NoiseFit, *others: NoiseFit) -> NoiseFit:
@@ -119,7 +107,9 @@ def _camera(fit: NoiseFit, readings: list[Reading], cells: Cells) -> Camera:
     offsets = blacks.mean(0) * fit.sigmas(fit.scales)[1][:, None]
     exposures = np.array([_exposure(fit, light - offset) for light, offset in zip(lights, offsets, strict=True)])
     shared = fit.settings() | {"aliasing": 0.3 * (1 - fit.settings()["reduction"])}
+    qualities = [reading.jpeg_quality for reading in readings if reading.jpeg_quality]
     ranges = {
+        "jpeg_quality": np.quantile(qualities, [0.05, 0.95]).round() if qualities else Camera.jpeg_quality,
         "exposure": _span(exposures, 0.1),
         "sigma_s": sigma_s,
         "sigma_c": sigma_c,
@@ -129,14 +119,16 @@ def _camera(fit: NoiseFit, readings: list[Reading], cells: Cells) -> Camera:
     rounded = {
         name: [float(f"{end:.3g}") for end in np.clip(ends, *RANGES[name]["limits"])] for name, ends in ranges.items()
     }
-    return replace(fit.renderer.camera, log_noise=True, **rounded)  # type: ignore[arg-type]
+    return load_camera(
+        fit.renderer.camera, log_noise=True, jpeg_share=round(len(qualities) / len(readings), 2), **rounded
+    )
 
 
 def _span(values: np.ndarray, tail: float) -> Range:
     """The log-uniform range that has the values' median, and their spread between these two quantiles."""
     low, middle, high = np.quantile(np.log(values), [tail, 0.5, 1 - tail])
     half = (high - low) / 2 / (1 - 2 * tail)
-    return float(np.exp(middle - half)), float(np.exp(middle + half))
+    return max(np.exp(middle - half), values.min() / 1.25), min(np.exp(middle + half), values.max() * 1.25)
 
 
 def _exposure(fit: NoiseFit, light: np.ndarray) -> float:

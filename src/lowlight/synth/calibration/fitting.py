@@ -75,8 +75,12 @@ class NoiseFit:
         return levels
 
 
-def fit_noise(cells: Cells, camera: Camera, photos: int) -> NoiseFit:
-    """Gauss-Newton with a robust loss, for a camera whose curve, demosaic and JPEG are given."""
+def fit_noise(cells: Cells, camera: Camera, qualities: np.ndarray) -> NoiseFit:
+    """Gauss-Newton with a robust loss, for a camera whose curve and demosaic are given.
+
+    `qualities` holds each photo's JPEG quality, or 0.
+    """
+    photos = len(qualities)
     fit = NoiseFit(Renderer(replace(camera, t=(1, 1), aliasing=(0, 0))), START.copy(), np.empty(photos))
     deviation = np.median(cells.deviation[:, 1]) / 255 + 0.001
     middle = np.median(cells.mean[:, 1]) / 255
@@ -84,6 +88,7 @@ def fit_noise(cells: Cells, camera: Camera, photos: int) -> NoiseFit:
     cells = cells[np.linspace(0, len(cells.photo) - 1, PATCHES).round().astype(int)]
     present, owner = np.unique(cells.photo, return_inverse=True)
     shots = fit.renderer.camera.draw(np.random.default_rng(0), PATCHES)
+    shots["jpeg_quality"] = qualities[cells.photo]
     tiles = np.full((PATCHES, SIDE + 4, 3 * (SIDE + 4)), 255, np.uint8)
     weights = np.append(WEIGHTS, PEAKEDNESS_WEIGHT)
     levels, target = np.empty((PATCHES, 3)), _statistics(cells) * weights

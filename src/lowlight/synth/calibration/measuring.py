@@ -10,18 +10,18 @@ import numpy as np
 
 UNIT = 16
 MOST_UNITS = 2000
-FLAT_SHARE = 0.15
+FLAT_SHARE = 0.08
 FEWEST_FLAT = 4
 BRIGHTNESS_EDGES = (1.5, 3, 6, 12, 24, 48, 96, 160)  # grey levels
 
 _k = np.arange(8)
-_DCT = np.cos(np.pi / 8 * _k[:, None] * (_k + 0.5)) * np.where(_k, 0.5, 8**-0.5)[:, None]
-_DCT2 = np.kron(_DCT, _DCT).astype(np.float32)
+_COSINES = np.cos(np.pi / 8 * _k[:, None] * (_k + 0.5)) * np.where(_k, 0.5, 8**-0.5)[:, None]
+DCT = np.kron(_COSINES, _COSINES).astype(np.float32)
 _FREQUENCY = (_k[:, None] + _k).ravel()
-_CHOOSING = _DCT2[np.isin(_FREQUENCY, (2, 4, 6))]
+_CHOOSING = DCT[np.isin(_FREQUENCY, (2, 4, 6))]
 _BANDS = np.array([np.isin(_FREQUENCY, band) for band in ((1, 3), (5,), (7,), (9, 11, 13))])
 _BAND_MEANS = (_BANDS / _BANDS.sum(1, keepdims=True)).T.astype(np.float32)
-_FINE = _DCT2[_FREQUENCY >= 7].T @ _DCT2[_FREQUENCY >= 7]
+_FINE = DCT[_FREQUENCY >= 7].T @ DCT[_FREQUENCY >= 7]
 # R, G, B, then luma and two chroma axes. Detail goes mostly to luma.
 _COLOURS = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1], [1, 0, -1], [1, -2, 1]], np.float32)
 _COLOURS /= np.linalg.norm(_COLOURS, axis=1, keepdims=True)
@@ -54,7 +54,7 @@ def cut_units(photo: np.ndarray) -> np.ndarray:
     return grid[chosen // columns, :, chosen % columns]
 
 
-def _blocks(squares: np.ndarray) -> np.ndarray:
+def to_blocks(squares: np.ndarray) -> np.ndarray:
     """N×S×S×3 -> N×3×blocks×64."""
     count, across = len(squares), squares.shape[1] // 8
     grid = squares.reshape(count, across, 8, across, 8, 3).transpose(0, 5, 1, 3, 2, 4)
@@ -63,12 +63,12 @@ def _blocks(squares: np.ndarray) -> np.ndarray:
 
 def measure(squares: np.ndarray, photo: np.ndarray) -> Cells:
     """A cell for each of N×S×S×3 squares."""
-    return _measure_blocks(_blocks(squares), photo)
+    return _measure_blocks(to_blocks(squares), photo)
 
 
 def _measure_blocks(blocks: np.ndarray, photo: np.ndarray) -> Cells:
     count, flat = len(blocks), blocks.reshape(-1, 64)
-    axes = _COLOURS @ (flat @ _DCT2.T).reshape(count, 3, -1)
+    axes = _COLOURS @ (flat @ DCT.T).reshape(count, 3, -1)
     power = (np.square(axes).reshape(-1, 64) @ _BAND_MEANS).reshape(count, 6, -1, 4).mean(2)
     fine = np.abs(flat @ _FINE).reshape(count, 3, -1) + 0.05
     peakedness = (np.sqrt(np.square(fine).mean(2)) / fine.mean(2)).mean(1)
@@ -77,7 +77,7 @@ def _measure_blocks(blocks: np.ndarray, photo: np.ndarray) -> Cells:
 
 def flat_cells(units: np.ndarray) -> list[Cells]:
     """The flattest units of each brightness in one photo."""
-    blocks = _blocks(units)
+    blocks = to_blocks(units)
     texture = np.square(blocks.sum(1).reshape(-1, 64) @ _CHOOSING.T).reshape(len(units), -1).sum(1)
     # Burnt-out areas and constant borders say nothing about noise.
     usable = (blocks.mean((2, 3)).max(1) < 235) & (np.ptp(blocks, axis=(2, 3)).max(1) > 0)

@@ -83,7 +83,7 @@ def _compare(calibration: Calibration, synthetic: list[Reading]) -> list[str]:
         curves = np.array([_noise_curve(table, channel)[1] for table in tables])
         if (shared := np.isfinite(curves).all(0)).any():
             rows[f"noise in {name}"] = list(curves[:, shared].mean(1))
-    title = f"{len(calibration.readings)} photos, in grey levels"
+    title = f"grey levels (photos: {len(calibration.readings)})"
     return [f"{title:28}{'real':>8}{'synthetic':>11}"] + [
         f"{name:28}{a:8.2f}{b:11.2f}" for name, (a, b) in rows.items()
     ]
