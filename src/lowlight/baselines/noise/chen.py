@@ -20,7 +20,9 @@ def estimate(batch: torch.Tensor) -> torch.Tensor:
     count, size = len(tops) * len(lefts), batch.shape[1] * SIDE**2
     if count <= size:
         raise UserError(f"chen needs over {size} patches, and the image has {count}: use one of at least 48×48 pixels")
-    matrices = [covariance(*grid_moments(image, SIDE, tops, lefts), count) for image in batch]
+    # About its median, an image's rounding errors stay far below the gaps between eigenvalues, in single precision too.
+    centred = batch - batch[:, :, ::SIDE, ::SIDE].flatten(2).median(2).values[..., None, None]
+    matrices = [covariance(*grid_moments(image, SIDE, tops, lefts), count) for image in centred]
     spectra = torch.linalg.eigvalsh(torch.stack(matrices))
 
     lengths = torch.arange(1, size + 1, device=batch.device)

@@ -38,10 +38,11 @@ def chosen_moments(table: torch.Tensor, chosen: torch.Tensor) -> tuple[torch.Ten
 def grid_moments(
     image: torch.Tensor, side: int, tops: torch.Tensor, lefts: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """Σz and Σzzᵀ, in double precision, over the patches of a C×H×W image at every combination of top and left.
+    """Σz and Σzzᵀ over the patches of a C×H×W image at every combination of top and left.
 
     Block (i, j) of Σzzᵀ pairs the patches' rows i and j. Patches above one another share those image rows, so each
     pair of image rows is multiplied once and then counted wherever it occurs. z runs over row, channel, column.
+    Rows are multiplied in the image's precision and added up in double.
     """
     channels, height, _ = image.shape
     size = channels * side
@@ -49,15 +50,15 @@ def grid_moments(
     occurs = image.new_zeros(side, height, dtype=torch.float64).scatter_(1, offsets[:, None] + tops, 1)
     first, by_lag = occurs.new_zeros(side, size), occurs.new_zeros(side, side * size * size)
     columns = (offsets[:, None] + lefts).flatten()
-    step = 4 * max(side, chunk_length(occurs, size * len(lefts)))
+    step = 4 * max(side, chunk_length(image, size * len(lefts)))
     for top in range(0, height, step):
         count = min(step, height - top)
-        band = image[:, top : top + count + side - 1].transpose(0, 1).double()
+        band = image[:, top : top + count + side - 1].transpose(0, 1)
         band = functional.pad(band, (0, 0, 0, 0, 0, count + side - 1 - len(band)))
         strips = band.gather(2, columns.expand(len(band), channels, -1)).view(-1, len(lefts))
         below = strips.unfold(0, side * size, size).mT  # count × (lag, channel, column) × lefts
-        first.addmm_(occurs[:, top : top + count], below[:, :size].sum(2))
-        by_lag.addmm_(occurs[:, top : top + count], (below @ below[:, :size].mT).flatten(1))
+        first.addmm_(occurs[:, top : top + count], below[:, :size].sum(2).double())
+        by_lag.addmm_(occurs[:, top : top + count], (below @ below[:, :size].mT).flatten(1).double())
     second = occurs.new_zeros(side * size, side * size)
     for row, blocks in enumerate(by_lag.view(side, side * size, size)):
         second[row * size :, row * size : (row + 1) * size] = blocks[: (side - row) * size]

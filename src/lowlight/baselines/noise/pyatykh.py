@@ -7,6 +7,7 @@ of the spectrum is as flat as sampling error allows.
 import math
 
 import torch
+from torch.nn import functional
 
 from ...support.errors import UserError
 from .patches import box_sum, chosen_moments, covariance, patch_table
@@ -29,13 +30,13 @@ def estimate(batch: torch.Tensor) -> torch.Tensor:
 def _level(plane: torch.Tensor) -> float:
     if plane.max() == plane.min():
         return 0.0
-    corners, variances = _unsaturated_patches(plane)
-    order = argsort(variances)
+    variances = _patch_variances(plane)
+    order = argsort(variances)[: int(variances.isfinite().count_nonzero())]
     counts = [_rank(share, len(order)) for share in KEPT_SHARES]
     if counts[-1] <= SIDE**2:
         raise UserError("pyatykh finds too few patches free of pure black and white: use a larger image, or adaptive")
     ceiling = CEILING_FACTOR * variances[order[_rank(CEILING_QUANTILE, len(order))]].item()
-    spectra = _nested_spectra(patch_table(plane, SIDE), corners[order], counts)
+    spectra = _nested_spectra(patch_table(plane, SIDE), order, counts)
 
     variance = ceiling
     for _ in range(ROUNDS if ceiling >= TOLERANCE else 0):
@@ -53,13 +54,14 @@ def _rank(share: float, count: int) -> int:
     return math.floor(share * (count - 1) + 0.5)
 
 
-def _unsaturated_patches(plane: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """Each usable patch's row in the patch table, and its variance."""
+def _patch_variances(plane: torch.Tensor) -> torch.Tensor:
+    """The variance of each row of the patch table, or infinity if the patch is saturated or out of bounds."""
     used = plane[:-1, :-1]  # the program never reads the last row and column
-    variances = box_sum(used.square(), SIDE, SIDE) / SIDE**2 - (box_sum(used, SIDE, SIDE) / SIDE**2).square()
-    saturated = box_sum(((used == 0) | (used == 255)).byte(), SIDE, SIDE)
-    top, left = (saturated <= SATURATED_ALLOWED).nonzero(as_tuple=True)
-    return top * plane.shape[1] + left, variances[top, left]
+    variances = box_sum(used.square(), SIDE, SIDE).sub_(box_sum(used, SIDE, SIDE).square_(), alpha=1 / SIDE**2)
+    saturated = box_sum(((used == 0) | (used == 255)).byte(), SIDE, SIDE) > SATURATED_ALLOWED
+    return functional.pad(
+        variances.div_(SIDE**2).masked_fill_(saturated, math.inf), (0, SIDE), value=math.inf
+    ).flatten()
 
 
 def _nested_spectra(table: torch.Tensor, ranked: torch.Tensor, counts: list[int]) -> list[list[float]]:

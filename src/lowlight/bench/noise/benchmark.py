@@ -190,7 +190,7 @@ def _measure(case: Case, methods: Sequence[str], device: torch.device) -> list[d
     for name in methods:
         try:
             level, ms = timed(functools.partial(estimate_noise, batch, name), device, warm_up=("noise", name))
-            rows.append({"method": name, "estimate": 255 * level.item(), "ms": ms, "device": describe_device(device)})
+            rows.append({"method": name, "estimate": 255 * float(level), "ms": ms, "device": describe_device(device)})
         except UserError as error:
             rows.append({"method": name, "error": str(error)})
     if case.drawn is not None:

@@ -2,7 +2,7 @@
 
 One pass reduces the image to the spectra of its 8×8 blocks. Three estimates are made from them, for white noise (the
 most exact), for correlated or brightness-dependent noise, and for noise after in-camera processing. The spectra also
-say which applies. Nothing branches on the data, so a batch stays on its device throughout.
+say which applies. They are blended rather than switched, so a batch stays on its device throughout.
 """
 
 from dataclasses import dataclass
@@ -60,10 +60,13 @@ def analyse(spectra: Spectra) -> Analysis:
     belief = belief * ramp(unclipped.mean(1, keepdim=True), 0.5**2, 0.35**2)
     variance = per_sample(white.lerp(local, belief.square()))
 
-    plateau, processed = find_processing(spectra)
-    # A dark, quiet picture has little in its fine bands either, but its flat areas are white.
-    processed = processed * ramp(rise[:, 0], 0.5, 1).lerp(tilt[:, -1], witness)
-    variance = variance.lerp(processed_variance(spectra.energy, plateau).maximum(variance), processed)
+    # Processing leaves no flat area white. That tells it from a dark, quiet picture, whose fine bands are as empty.
+    fine_chroma = witness * ramp((logs[:, -1, -1] - logs[:, 0, -1]).exp(), 0.2, 0.4)
+    processed = ramp(rise[:, 0], 0.5, 1).lerp(tilt[:, -1], fine_chroma)
+    if not processed.is_cpu or processed.any():  # on a GPU, asking would take longer than the work
+        plateau, sureness = find_processing(spectra)
+        processed = processed * sureness
+        variance = variance.lerp(processed_variance(spectra.energy, plateau).maximum(variance), processed)
     return Analysis(variance, unclipped.sum(1) / level.sum(1), tilt, processed, flats)
 
 

@@ -32,11 +32,16 @@ def noise_curve(image: torch.Tensor) -> torch.Tensor:
     plain = flats.spectrum[:, 0, -2:].mean(1) * coarseness
 
     span = planes.span[:, None]
-    courses = [deviation(variance, span).square() for variance in (plain, _after_processing(planes, strata))]
-    course = torch.lerp(*(each / each.mean().clamp(min=1e-30) for each in courses), analysis.processed)
+    course = _relative(plain, span).lerp(_relative(_after_processing(planes, strata), span), analysis.processed)
     level = course.sqrt() * deviation(analysis.variance / analysis.clipping, together.span)
     brightness = (flats.means * flats.weights).sum(-1) * span + image.amin((1, 2))[:, None]
     return torch.stack([brightness, level], -1)
+
+
+def _relative(variance: torch.Tensor, span: torch.Tensor) -> torch.Tensor:
+    """Each channel's variances on one scale, with a mean of 1."""
+    variance = deviation(variance, span).square()
+    return variance / variance.mean().clamp(min=1e-30)
 
 
 def _after_processing(planes: Spectra, strata: torch.Tensor) -> torch.Tensor:

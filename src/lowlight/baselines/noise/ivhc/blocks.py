@@ -39,11 +39,10 @@ def measure_blocks(plane: torch.Tensor) -> Blocks:
     blocks = tiles.flatten(0, 1)
     pixels = blocks.permute(1, 2, 0).contiguous()
     cells = pixels.view(5, scale, 5, scale, -1).permute(1, 3, 0, 2, 4).reshape(scale**2, 25, -1)
-    mean, variance = _mean_and_variance(pixels.flatten(0, 1))
-    _, low = _mean_and_variance(_running_sum(cells) / scale**2)
-    step = torch.cat([_median_difference(part) for part in blocks.split(chunk_length(plane, 3 * side**2))])
-    columns = torch.stack([mean, variance, low, step]).double().cpu().numpy()
-    return Blocks((tiles.shape[0], tiles.shape[1]), scale, *columns[:3], high=1.1 * columns[3] ** 2 + 1e-5)
+    columns = [*_mean_and_variance(pixels.flatten(0, 1)), _mean_and_variance(_running_sum(cells) / scale**2)[1]]
+    steps = torch.cat([_median_difference(part) for part in blocks.split(chunk_length(plane, 3 * side**2))])
+    mean, variance, low, step = torch.stack([*columns, steps]).double().cpu().numpy()
+    return Blocks((tiles.shape[0], tiles.shape[1]), scale, mean, variance, low, 1.1 * step**2 + 1e-5)
 
 
 def _running_sum(terms: torch.Tensor) -> torch.Tensor:

@@ -1,5 +1,7 @@
 """IVHC's clusters: neighbouring blocks of one class that are alike in variance, spectrum and intensity."""
 
+from typing import Any, TypeAlias
+
 import numpy as np
 from scipy import ndimage
 
@@ -9,10 +11,11 @@ from .classes import CLASSES, NOTHING_FOUND, Classes
 
 KEPT_PER_CLASS = 10
 FIELDS = "group,blocks,intensity,variance,low,high,intensity_spread,variance_spread,low_ratio,high_ratio"
+Clusters: TypeAlias = Any  # a record array with FIELDS; NumPy's annotations lose them on indexing
 
 
-def find_clusters(blocks: Blocks, classes: Classes) -> np.recarray:
-    """The largest clusters of every class, darkest class first, as records with FIELDS. `group` is the class."""
+def find_clusters(blocks: Blocks, classes: Classes) -> Clusters:
+    """The largest clusters of every class, darkest class first. `group` is the class."""
     marked = classes.band & (blocks.variance < 1.7 * classes.level[:, None])
     within_class = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
     labels = ndimage.label(marked.reshape(CLASSES, *blocks.grid), within_class)[0].reshape(CLASSES, -1)
@@ -42,7 +45,7 @@ def find_clusters(blocks: Blocks, classes: Classes) -> np.recarray:
 
     clusters = _describe(blocks, block[alike], group[alike], cluster)
     by_class = (np.flatnonzero(clusters.group == index) for index in range(CLASSES))
-    return clusters[np.concatenate([_largest(members, clusters.blocks) for members in by_class])].view(np.recarray)
+    return clusters[np.concatenate([_largest(members, clusters.blocks) for members in by_class])]
 
 
 def _seeds(blocks: Blocks, block: np.ndarray, component: np.ndarray, core: np.ndarray) -> np.ndarray:
@@ -57,7 +60,7 @@ def _seeds(blocks: Blocks, block: np.ndarray, component: np.ndarray, core: np.nd
     return block[np.lexsort((colour, variance > median[component], component))[starts]]
 
 
-def _describe(blocks: Blocks, block: np.ndarray, group: np.ndarray, cluster: np.ndarray) -> np.recarray:
+def _describe(blocks: Blocks, block: np.ndarray, group: np.ndarray, cluster: np.ndarray) -> Clusters:
     count = np.bincount(cluster)
 
     def average(values: np.ndarray) -> np.ndarray:
@@ -68,7 +71,8 @@ def _describe(blocks: Blocks, block: np.ndarray, group: np.ndarray, cluster: np.
     spreads = average((means - intensity[cluster]) ** 2), average((variances - variance[cluster]) ** 2)
     variance = variance.clip(1e-12)  # it is a divisor
     ratios = (0.1 + low) / (0.01 + blocks.low_share * variance), (1 + variance) / (0.2 + high)
-    return np.rec.fromarrays([average(group), count, intensity, variance, low, high, *spreads, *ratios], names=FIELDS)
+    columns = [average(group), count, intensity, variance, low, high, *spreads, *ratios]
+    return np.rec.fromarrays(columns, dtype=[(name, float) for name in FIELDS.split(",")])
 
 
 def _largest(members: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -6,9 +6,10 @@ import numpy as np
 
 from .blocks import Blocks
 from .classes import Classes
+from .clusters import Clusters
 
 
-def noise_level(clusters: np.recarray, blocks: Blocks, classes: Classes) -> float:
+def noise_level(clusters: Clusters, blocks: Blocks, classes: Classes) -> float:
     """σ_p: the best cluster's deviation, or a blend with the high-frequency variances if the noise looks white."""
     merit = _merit(clusters, blocks, classes.typical_ratio)
     winners = []
@@ -36,7 +37,7 @@ def _closeness(value: np.ndarray, wanted: np.ndarray, width: float) -> np.ndarra
     return np.exp(-(((value - wanted) / (wanted + 1e-10)) ** 2) / width)
 
 
-def _small_size_factor(clusters: np.recarray) -> np.ndarray:
+def _small_size_factor(clusters: Clusters) -> np.ndarray:
     return 1 + np.exp(-clusters.blocks / 5)
 
 
@@ -44,7 +45,7 @@ def _least(ratios: np.ndarray) -> float:
     return min(max(ratios.min(), 1), 1000)
 
 
-def _merit(clusters: np.recarray, blocks: Blocks, typical_ratio: float) -> np.ndarray:
+def _merit(clusters: Clusters, blocks: Blocks, typical_ratio: float) -> np.ndarray:
     """The part of a cluster's score that does not depend on its rivals."""
     size, intensity, variance = clusters.blocks, clusters.intensity, clusters.variance
     expected = 2 * typical_ratio * variance + 1e-4
@@ -58,7 +59,7 @@ def _merit(clusters: np.recarray, blocks: Blocks, typical_ratio: float) -> np.nd
     return merit
 
 
-def _score_in_class(rivals: np.recarray, blocks: Blocks) -> np.ndarray:
+def _score_in_class(rivals: Clusters, blocks: Blocks) -> np.ndarray:
     size, variance = rivals.blocks, rivals.variance
     roughness = rivals.high_ratio * _small_size_factor(rivals)
     high_gain, low_share = 1.1 * _least(roughness), blocks.low_share * _least(rivals.low_ratio)
@@ -72,7 +73,7 @@ def _score_in_class(rivals: np.recarray, blocks: Blocks) -> np.ndarray:
     )
 
 
-def _score_in_image(rivals: np.recarray, blocks: Blocks) -> np.ndarray:
+def _score_in_image(rivals: Clusters, blocks: Blocks) -> np.ndarray:
     size, variance, largest = rivals.blocks, rivals.variance, rivals.blocks.max()
     roughness = (rivals.high_ratio + rivals.low_ratio / 2) * _small_size_factor(rivals)
     low_share = blocks.low_share * _least(rivals.low / (blocks.low_share * variance))
@@ -87,7 +88,7 @@ def _score_in_image(rivals: np.recarray, blocks: Blocks) -> np.ndarray:
     )
 
 
-def _noise_points(clusters: np.recarray, best: np.record, least_size: int) -> tuple[np.ndarray, np.ndarray]:
+def _noise_points(clusters: Clusters, best: Clusters, least_size: int) -> tuple[np.ndarray, np.ndarray]:
     """The variance and high-frequency variance of the clusters that resemble the best, one for each intensity."""
     similar = (clusters.low_ratio < 1.1 * best.low_ratio) & (clusters.high_ratio < 1.1 * best.high_ratio)
     points = clusters[similar & (clusters.blocks >= least_size)]

@@ -1,0 +1,160 @@
+"""`toolkit bench noise-est` and `toolkit noise`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import skimage.data
+
+from lowlight import read_image, write_image
+from lowlight.bench.noise import benchmark
+from lowlight.bench.noise.cases import Recipe, synthetic_cases
+from lowlight.datasets import Item
+
+BENCH = ("bench", "noise-est", "--out", "out")
+
+
+@pytest.fixture
+def photos():
+    for name in ("rocket", "coffee"):
+        write_image(f"photos/{name}.png", getattr(skimage.data, name)()[:160, :200] // 4)
+    return Path("photos")
+
+
+def noisy(sigma, shape=(96, 128, 3)):
+    return np.random.default_rng(0).normal(0.4, sigma / 255, shape)
+
+
+def test_the_default_runs_offline_on_the_sample(toolkit):
+    run = toolkit(*BENCH, "--count", 1, "--sigmas", 35)
+    assert run.status == 0
+    assert "sample (synthetic)" in run.out
+    assert "toolkit data fetch mit" in run.err
+    summary = pd.read_csv("out/summary.csv")
+    assert {"dataset", "noise", "method", "sigma", "abe", "ms"} <= set(summary)
+    abe = summary.pivot(index="method", columns="noise", values="abe")
+    assert abe.shape == (11, 2)
+    assert abe.loc["floor", "white"] == abe.loc["floor", "clipped"] < 0.1
+    assert 10 * abe.loc["adaptive", "clipped"] < abe["clipped"].drop(["adaptive", "floor"]).min()
+    assert read_image("out/error-sigma.png").std() > 0 < read_image("out/error-time.png").std()
+
+
+def test_the_noise_depends_on_the_seed_and_not_on_the_rest_of_the_run(toolkit, photos):
+    def estimates(*options):
+        assert toolkit(*BENCH, "--dataset", photos, "--noise", "white", *options).status == 0
+        return pd.read_csv("out/scores.csv").query("method == 'immerkaer' and sigma == 15")["estimate"].tolist()
+
+    alone = estimates("--methods", "immerkaer", "--sigmas", 15, "--trials", 2)
+    assert len(set(alone)) == 4
+    assert estimates("--methods", "adaptive,immerkaer") == alone[::2]
+    assert estimates("--methods", "immerkaer", "--seed", 1) != alone[::2]
+
+
+def test_a_rerun_reuses_all_but_the_photo_that_changed(toolkit, photos, monkeypatch):
+    command = (*BENCH, "--dataset", photos, "--methods", "gradient1", "--noise", "white")
+    toolkit(*command)
+    write_image(photos / "rocket.png", noisy(0))
+    redone = []
+    monkeypatch.setattr(benchmark, "synthetic_cases", lambda item, *_: redone.append(item.low.stem) or [])
+    toolkit(*command)
+    assert redone == ["rocket"]
+
+
+def test_failures_are_named_and_keep_their_rows(toolkit, photos):
+    write_image(photos / "small.png", noisy(0, (40, 40, 3)))
+    (photos / "broken.png").write_bytes(b"no")
+    run = toolkit(*BENCH, "--dataset", photos, "--methods", "ivhc,adaptive", "--noise", "white", "--sigmas", 10)
+    assert run.status == 1
+    assert "ivhc on photos/small" in run.out
+    assert "ivhc, adaptive on photos/broken" in run.out
+    counts = pd.read_csv("out/summary.csv").set_index("method").loc[["ivhc", "adaptive"], ["n", "failed"]]
+    assert counts.to_numpy().tolist() == [[2, 2], [3, 1]]
+
+
+def test_a_run_in_which_everything_fails_still_reports(toolkit):
+    write_image("dots/dot.png", np.zeros((1, 1, 3)))
+    run = toolkit(*BENCH, "--dataset", "dots", "--methods", "liu", "--noise", "camera")
+    assert run.status == 1
+    assert "liu needs at least" in run.out
+
+
+def test_real_noise_is_scored_against_the_reference(toolkit):
+    write_image("pairs/noisy/a.png", noisy(7))
+    write_image("pairs/gt/a.png", noisy(0))
+    assert toolkit(*BENCH, "--dataset", "pairs", "--methods", "adaptive", "--noise", "real,white").status == 0
+    summary = pd.read_csv("out/summary.csv")
+    assert summary.query("noise == 'real'")["sigma"].item() == pytest.approx(7, rel=0.02)
+    assert (summary["abe"] < 0.02 * summary["sigma"]).all()  # so the white noise went on the clean side
+
+
+def test_camera_noise_hardly_clips(photos):
+    cases = list(synthetic_cases(Item("a", photos / "coffee.png", None), "camera", Recipe((), 3, 0, 1, False)))
+    assert len({case.truth for case in cases}) == 6
+    assert all(np.isin(case.image, (0, 1)).mean() < 0.01 and case.truth > 1 for case in cases)
+
+
+def test_a_cluster_gives_the_same_estimates(toolkit, photos):
+    distributed = pytest.importorskip("distributed")
+    command = ("bench", "noise-est", "--dataset", photos, "--methods", "adaptive")
+    toolkit(*command, "--out", "here")
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "processes": False}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        assert toolkit(*command, "--out", "there", "--scheduler", cluster.scheduler_address).status == 0
+    here, there = (pd.read_csv(f"{name}/scores.csv")["estimate"].tolist() for name in ("here", "there"))
+    assert there == pytest.approx(here, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "word"),
+    [
+        (("--methods", "chan"), "chen"),
+        (("--noise", "pink"), "white"),
+        (("--noise", "real"), "toolkit data fetch polyu"),
+        (("--sigmas", "5,x"), "numbers"),
+        (("--sigmas", "-5"), "0 to 255"),
+        (("--sigmas", "nan"), "0 to 255"),
+        (("--brightness", "0"), "above 0"),
+        (("--device", "cuda:99"), "cuda:99"),
+    ],
+)
+def test_mistakes_are_one_line(toolkit, photos, options, word):
+    assert toolkit(*BENCH, "--dataset", photos, *options).refused(word)
+    assert not Path("out").exists()
+
+
+def test_noise_shows_any_depth_on_the_0_255_scale(toolkit):
+    write_image("in/deep [1].png", noisy(6))
+    write_image("in/夜/grey.PNG", np.rint(255 * noisy(12, (96, 128))).astype(np.uint8))
+    rows = json.loads(toolkit("noise", "in", "--json").out)
+    assert [row["sigma"] for row in rows] == pytest.approx([6, 12], rel=0.03)
+    table = toolkit("noise", "in").out
+    assert all(row["image"] in table and f"{row['sigma']:.2f}" in table for row in rows)
+
+
+def test_noise_names_what_it_cannot_measure_and_does_the_rest(toolkit):
+    write_image("in/good.png", noisy(6))
+    write_image("in/dot.png", noisy(6, (1, 1, 3)))
+    Path("in/broken.jpg").write_bytes(b"no")
+    run = toolkit("noise", "in", "--json")
+    assert run.status == 2
+    assert [Path(row["image"]).name for row in json.loads(run.out)] == ["good.png"]
+    assert "broken.jpg" in run.err
+    assert "dot.png: adaptive needs at least 16×16" in run.err
+
+
+def test_noise_plots_curves_and_does_not_read_them_back(toolkit):
+    for name in ("a.png", "a.tif", "$夜$.png"):
+        write_image(name, noisy(6) * [1, 0.5, 1])
+    assert "green sigma" in toolkit("noise", ".", "--curve").out
+    rows = json.loads(toolkit("noise", ".", "--curve", "--json").out)
+    assert len({row["plot"] for row in rows}) == len(rows) == 3
+    assert read_image(rows[0]["plot"]).std() > 0
+    assert np.mean(rows[0]["curve"]["green"]["sigma"]) == pytest.approx(3, rel=0.05)
+
+
+def test_noise_never_plots_over_an_input(toolkit):
+    write_image("in/a.png", noisy(6))
+    write_image("in/a.curve.png", noisy(6))
+    assert toolkit("noise", "in", "--curve", "--out", "in").refused("would be overwritten")

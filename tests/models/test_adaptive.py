@@ -1,0 +1,147 @@
+import cv2
+import numpy as np
+import pytest
+import skimage.data
+import torch
+from scipy.ndimage import gaussian_filter
+
+from lowlight import UserError, estimate_noise, estimation
+from lowlight.datasets import load_dataset
+from lowlight.estimation import estimate_noise_curve
+from lowlight.models import adaptive
+from lowlight.models.adaptive.clipping import unclip
+from lowlight.models.adaptive.spectra import measure, per_sample, whole
+from lowlight.synth import darken
+
+PHOTO = skimage.data.coffee().astype(float)
+SMOOTH = gaussian_filter(PHOTO, (0.7, 0.7, 0))  # without the photo's own noise
+
+
+def normal(sigma, shape=PHOTO.shape, seed=0):
+    return np.random.default_rng(seed).normal(0, sigma, shape)
+
+
+def eight_bit(image):
+    return np.rint(image).clip(0, 255).astype(np.uint8)
+
+
+def level(image):
+    return 255 * estimate_noise(image / 255)
+
+
+@pytest.mark.parametrize("sigma", [2, 5, 15, 35])
+@pytest.mark.parametrize(("brightness", "tolerance"), [(0.25, 0.01), (1, 0.06)])
+def test_white_noise(sigma, brightness, tolerance):
+    clean = SMOOTH * brightness
+    assert level(clean + normal(sigma)) == pytest.approx(sigma, rel=0.01)
+    assert level(clean[..., 1] + normal(sigma, PHOTO.shape[:2])) == pytest.approx(sigma, rel=tolerance)
+
+
+@pytest.mark.parametrize("sigma", [10, 35, 70])
+@pytest.mark.parametrize(("gain", "offset"), [(0, 0), (0, 255), (0.1, 0), (1, 0), (2.5, 0), (0.3, -10)])
+def test_the_level_is_that_before_clipping_at_black_or_white(sigma, gain, offset):
+    assert estimate_noise(eight_bit(gain * SMOOTH + offset + normal(sigma))) == pytest.approx(sigma, rel=0.02)
+
+
+def test_clipping_is_found_at_a_sensors_own_limits():
+    twelve_bit = np.rint(256 + PHOTO + normal(200)).clip(256, 4095).astype(np.uint16)
+    assert estimate_noise(twelve_bit) == pytest.approx(200, rel=0.01)
+
+
+def test_unclip_inverts_simulated_clipping():
+    blocks = (
+        np.random.default_rng(0).normal(np.array([0, 0.05, 0.5, 0.95])[:, None, None], 0.1, (4, 2000, 64)).clip(0, 1)
+    )
+    seen, means = torch.tensor(blocks.var(2, ddof=1).mean(1)), torch.tensor(blocks.mean(2))
+    assert unclip(seen[None].float(), means[None].float()).sqrt()[0].tolist() == pytest.approx([0.1] * 4, rel=0.015)
+
+
+def test_the_bands_add_up_to_the_variance():
+    noise = normal(1) * [1, 2, 3]
+    spectra = measure(torch.tensor(noise).permute(2, 0, 1)[None])
+    assert (per_sample(whole(spectra.energy.mean(-1))) * spectra.span**2).item() == pytest.approx(
+        noise.var(), rel=0.003
+    )
+
+
+def test_grey_saved_as_rgb_reads_as_grey():
+    grey = eight_bit(PHOTO[..., 1] / 4 + normal(15, PHOTO.shape[:2]))
+    assert estimate_noise(np.dstack([grey] * 3)) == pytest.approx(estimate_noise(grey), rel=1e-3)
+    assert estimate_noise(grey) == pytest.approx(15, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        pytest.param(normal(8) * [1.4, 0.6, 1], id="unequal channels"),
+        pytest.param(normal(8) + normal(6, (400, 600, 1), seed=1), id="correlated channels"),
+        pytest.param(normal(8, (400, 600, 1)), id="one noise in all channels"),
+        pytest.param(gaussian_filter(normal(12), (0.45, 0.45, 0)), id="slightly correlated neighbours"),
+        pytest.param(gaussian_filter(normal(30), (0.9, 0.9, 0)), id="strongly correlated neighbours"),
+        pytest.param(normal(1) * np.sqrt(PHOTO), id="shot noise"),
+    ],
+)
+def test_noise_that_is_not_white(noise):
+    assert level(PHOTO / 2 + noise) == pytest.approx(noise.std(), rel=0.06)
+
+
+@pytest.mark.parametrize("value", [0, 128, 255])
+def test_padding_is_not_taken_for_a_quiet_area(value):
+    image = eight_bit(PHOTO / 2 + normal(10))
+    image[:150] = image[:, :77] = value
+    assert estimate_noise(image) == pytest.approx(10, rel=0.02)
+
+
+@pytest.mark.parametrize("photo", ["astronaut", "chelsea", "coffee", "rocket", "camera", "brick", "checkerboard"])
+def test_a_clean_photo_does_not_read_as_noisy(photo):
+    assert estimate_noise(getattr(skimage.data, photo)()) < 2.5
+
+
+def test_the_contrast_of_print_is_not_taken_for_clipped_noise():
+    page = np.full((300, 400), 255, np.uint8)
+    for line in range(21):
+        cv2.putText(page, "The quick brown fox jumps over the lazy dog", (2, 14 + 14 * line), 0, 0.5, 0, 1, cv2.LINE_AA)
+    assert estimate_noise(page) < page.std() / 3
+
+
+@pytest.mark.parametrize("curve", [50, 60, "srgb"])
+@pytest.mark.parametrize(("scene", "share"), [("ramp", 1), ("astronaut", 0.7)])
+def test_camera_noise_and_the_share_of_its_curves_within_a_tenth(curve, scene, share):
+    ramp = np.tile(np.linspace(20, 240, 600)[:, None], (400, 1, 3))
+    scene = eight_bit(ramp if scene == "ramp" else 60 + 0.6 * skimage.data.astronaut())
+    noisy, ideal = (darken(scene, crf=curve, t=1, sigma_s=0.05 * on, sigma_c=0.004 * on) for on in (1, 0))
+    noise = noisy - ideal.astype(float)
+    assert estimate_noise(noisy) == pytest.approx(noise.std(), rel=0.06)
+    errors = [
+        abs(sigma / noise[..., channel][np.abs(ideal[..., channel] - brightness) < 4].std() - 1)
+        for channel, points in enumerate(estimate_noise_curve(noisy))
+        for brightness, sigma in points
+    ]
+    assert np.mean(np.less(errors, 0.1)) >= share
+
+
+def test_curves_tell_the_channels_apart_in_stripes_of_a_large_image(monkeypatch):
+    monkeypatch.setattr(estimation, "MAX_SIDE", 400)
+    curves = 255 * estimate_noise_curve((SMOOTH / 4 + normal(1) * [4, 8, 12]) / 255)
+    assert curves[..., 1] == pytest.approx(np.tile([[4], [8], [12]], curves.shape[1]), rel=0.1)
+
+
+def test_the_curve_of_a_constant_image_is_zero_and_a_tiny_one_is_refused():
+    assert np.unique(estimate_noise_curve(np.full((64, 64), 51, np.uint8))[0], axis=0) == pytest.approx(
+        np.array([[51, 0]])
+    )
+    with pytest.raises(UserError, match="16×16"):
+        estimate_noise_curve(np.zeros((8, 8)))
+
+
+def test_real_camera_noise(data_home):
+    data_home("polyu")
+    pairs = (item.read() for item in load_dataset("polyu", "validation").items)
+    errors = [abs(estimate_noise(noisy) / (noisy - clean.astype(float)).std() - 1) for noisy, clean in pairs]
+    assert np.median(errors) < 0.12
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_batch_never_leaves_its_device(channels):
+    levels = adaptive.estimate(torch.empty(2, channels, 100, 70, device="meta"))
+    assert (levels.shape, levels.device.type) == ((2,), "meta")
