@@ -14,6 +14,8 @@ REDUCED = Camera(
     crf="srgb", t=1, exposure=(0.02, 0.1), sigma_s=0.008, sigma_c=0.0006,
     gain_red=2, gain_blue=1.5, reduction=0.8, channel_correlation=0.3, aliasing=0,
 )  # fmt: skip
+EQ8 = Camera(crf=50, t=(0.1, 0.3), sigma_s=0.02, sigma_c=0.003)
+COMPRESSED = load_camera(EQ8, crf="srgb", jpeg_share=1, jpeg_quality=90)  # and then saved as PNG
 
 
 def shoot(scenes, camera):
@@ -28,12 +30,13 @@ def noise_at(camera, level):
     return np.median([darken(flat, camera, seed=seed, **fixed).std((0, 1)) for seed in range(15)], 0)
 
 
-@pytest.mark.parametrize("camera", [REDUCED, Camera(crf=50, t=(0.1, 0.3), sigma_s=0.02, sigma_c=0.003)])
+@pytest.mark.parametrize("camera", [REDUCED, EQ8, COMPRESSED])
 def test_a_known_cameras_noise_is_recovered(scenes, camera):
     fitted = calibrate(shoot(scenes, camera)).camera
     for level in (10, 20, 40):
         np.testing.assert_allclose(noise_at(fitted, level), noise_at(camera, level), rtol=0.1)
-    assert fitted.reduction[0] == pytest.approx(camera.reduction[0], abs=0.15)
+    assert fitted.jpeg_share == camera.jpeg_share
+    assert camera.jpeg_share or fitted.reduction[0] == pytest.approx(camera.reduction[0], abs=0.15)
 
 
 def test_exposure_and_a_lost_black_level_are_found(scenes):

@@ -29,7 +29,7 @@ SHAPE = {
 }
 START, STEP, LEAST, MOST = np.array(list(SHAPE.values())).T
 # By colour axis and frequency band. Low bands count little outside chroma, as scenes leak into them.
-WEIGHTS = np.array([[0, 0.2, 0.6, 1]] * 3 + [[0, 0.2, 0.5, 0.8]] + [[0.7, 1, 1, 1]] * 2).ravel()
+WEIGHTS = np.array([[0, 0.2, 0.6, 1, 0]] * 3 + [[0, 0.2, 0.5, 0.8, 0]] + [[0.7, 1, 1, 1, 0.4]] * 2).ravel()
 PEAKEDNESS_WEIGHT = 10
 _NORMAL = np.array([NormalDist().inv_cdf((k + 0.5) / 200) for k in range(200)])
 

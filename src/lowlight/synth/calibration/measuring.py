@@ -34,7 +34,7 @@ class Cells:
 
     photo: np.ndarray  # N
     mean: np.ndarray  # N×3
-    power: np.ndarray  # N×6×4: the variance of white noise that would give this colour axis and frequency band
+    power: np.ndarray  # N×6×5: the variance of white noise that would give this colour axis and frequency band
     peakedness: np.ndarray  # N: the RMS of the finest detail over its mean magnitude
 
     def __getitem__(self, index: np.ndarray) -> "Cells":
@@ -43,7 +43,7 @@ class Cells:
     @property
     def deviation(self) -> np.ndarray:
         """N×3: each channel's noise, without the lowest band, where scenes leak in."""
-        return np.sqrt(np.average(self.power[:, :3, 1:], axis=2, weights=_BANDS[1:].sum(1)))
+        return np.sqrt(np.average(self.power[:, :3, 1:4], axis=2, weights=_BANDS[1:].sum(1)))
 
 
 def cut_units(photo: np.ndarray) -> np.ndarray:
@@ -55,9 +55,9 @@ def cut_units(photo: np.ndarray) -> np.ndarray:
 
 
 def to_blocks(squares: np.ndarray) -> np.ndarray:
-    """N×S×S×3 -> N×3×blocks×64."""
-    count, across = len(squares), squares.shape[1] // 8
-    grid = squares.reshape(count, across, 8, across, 8, 3).transpose(0, 5, 1, 3, 2, 4)
+    """N×S×S×3 -> N×3×blocks×64, with each unit's four blocks together."""
+    count, across = len(squares), squares.shape[1] // UNIT
+    grid = squares.reshape(count, across, 2, 8, across, 2, 8, 3).transpose(0, 7, 1, 4, 2, 5, 3, 6)
     return grid.reshape(count, 3, -1, 64).astype(np.float32)
 
 
@@ -70,6 +70,9 @@ def _measure_blocks(blocks: np.ndarray, photo: np.ndarray) -> Cells:
     count, flat = len(blocks), blocks.reshape(-1, 64)
     axes = _COLOURS @ (flat @ DCT.T).reshape(count, 3, -1)
     power = (np.square(axes).reshape(-1, 64) @ _BAND_MEANS).reshape(count, 6, -1, 4).mean(2)
+    # JPEG leaves little colour noise within a block, so the differences between a unit's blocks are one more band.
+    between = axes[..., ::64].reshape(count, 6, -1, 4).var(3, ddof=1).mean(2)
+    power = np.dstack([power, between])
     fine = np.abs(flat @ _FINE).reshape(count, 3, -1) + 0.05
     peakedness = (np.sqrt(np.square(fine).mean(2)) / fine.mean(2)).mean(1)
     return Cells(photo, blocks.mean((2, 3)), power, peakedness)
