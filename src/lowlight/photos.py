@@ -38,7 +38,7 @@ def enhance_files(
     device: str = "auto",
     force: bool = False,
 ) -> Outcome:
-    """Enhance every photo in these files and folders into `out`, as PNG. One that fails is named, and the rest go on."""
+    """Enhance every photo in these files and folders into `out`, as PNG. One that fails is named; the rest go on."""
     enhancer = get_enhancer(method)
     names = output_names(gather_images(inputs, skip=out))
     refuse_overwriting_inputs(names, [out / name for name in names.values()])

@@ -28,9 +28,9 @@ def noise_free(batch: dict[str, torch.Tensor]) -> torch.Tensor:
     """What `low` would be without noise: `dark` if the batch has it, or else `clean` under the curve that fits best."""
     if "dark" in batch:
         return batch["dark"]
-    with torch.autocast(batch["low"].device.type, enabled=False):
-        low, clean = batch["low"].flatten(2)[..., None], batch["clean"].flatten(2)
-        centred = clean - clean.mean(2, keepdim=True)
-        powers = torch.stack([torch.ones_like(centred), centred, centred**2, centred**3], 3)
-        gram = powers.mT @ powers + 1e-3 * torch.eye(4, device=low.device)
-        return (powers @ torch.linalg.solve(gram, powers.mT @ low)).view(batch["low"].shape).clamp(0, 1)
+    low, clean = (batch[name].flatten(2).double() for name in ("low", "clean"))  # autocast leaves doubles alone
+    centred = clean - clean.mean(2, keepdim=True)
+    powers = torch.stack([torch.ones_like(centred), centred, centred**2, centred**3], 3)
+    gram = powers.mT @ powers + 1e-3 * torch.eye(4, device=low.device)
+    fitted = powers @ torch.linalg.solve(gram, powers.mT @ low[..., None])
+    return fitted.float().view(batch["low"].shape).clamp(0, 1)

@@ -11,7 +11,7 @@ from .batches import Draw, mixture, synthetic_patches
 
 
 def many_cameras(photos: Sequence[np.ndarray], size: int) -> Draw:
-    """The generic camera, with more weight on the commonest case: a dark 8-bit frame with a few grey levels of noise."""
+    """The generic camera, weighted toward the commonest case: a dark 8-bit frame with a few grey levels of noise."""
     wide = replace(
         GENERIC, exposure=(0.015, 0.7), sigma_s=(0.001, 0.05), sigma_c=(0.0001, 0.006), jpeg_quality=(75, 98)
     )
@@ -28,7 +28,9 @@ def many_cameras(photos: Sequence[np.ndarray], size: int) -> Draw:
     # Good light too, so that the network learns to leave a clean photo's texture alone.
     bright = replace(common, exposure=(0.05, 1), sigma_s=(0.0002, 0.006), sigma_c=(0.00002, 0.0005), jpeg_share=0.4)
     scaled = [_rescale(np.rot90(photo, n), scale) for n, photo in enumerate(photos) for scale in (0.6, 1.8)]
-    sources = [*photos, *(photo for photo in scaled if min(photo.shape[:2]) >= size)]
+    # Night skies and backdrops, which must stay black however noisy they are.
+    crushed = [(np.maximum(photo, level := int(np.median(photo))) - level) for photo in photos[::3]]
+    sources = [*photos, *crushed, *(photo for photo in scaled if min(photo.shape[:2]) >= size)]
     return mixture(
         *(synthetic_patches(sources, camera, size) for camera in (wide, common, common, wide, common, bright))
     )

@@ -22,6 +22,7 @@ PIXEL_BUDGET = 200_000_000  # of each kind that is held in memory; past it, each
 SMALLEST = 64  # the largest patch that is synthesised for training
 SMALLEST_WINDOW = 160
 THUMBNAIL = 128
+TOO_DARK = 35  # grey levels
 
 
 class Sources:
@@ -60,6 +61,11 @@ class Sources:
         photos, thumbnails = zip(
             *(_reduce(_read_clean(path), n, len(paths)) for n, path in enumerate(paths)), strict=True
         )
+        if np.median([thumbnail.mean() for thumbnail in thumbnails]) < TOO_DARK:
+            raise UserError(
+                f"the photos in {name} are dark, and this training needs well-exposed ones: to learn their camera, "
+                "run `toolkit calibrate` and `toolkit synth --camera`, then train dawn on that patch set"
+            )
         return list(photos), list(thumbnails)
 
     def dark_photos(self) -> list[np.ndarray]:

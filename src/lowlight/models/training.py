@@ -1,5 +1,6 @@
 """The one training loop: seeded, resumable, on a CPU, a GPU or several under torchrun."""
 
+import io
 import math
 import os
 import pickle
@@ -18,7 +19,7 @@ from torch import distributed, nn
 
 from ..support.errors import UserError
 from ..support.executors import ordered_map
-from ..support.files import atomic_path, exclusive
+from ..support.files import exclusive, write_bytes
 from ..support.progress import note, progress
 from ..support.tensors import has_fast_bfloat16
 from .batches import Batch, Draw, to_batch
@@ -104,7 +105,9 @@ def fit(
         network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         total = sum(phase.steps for phase in phases)
         identity = identity | {"seed": seed, "steps": total}
-        state = {"identity": identity, "step": 0, "history": {}} if force else _resume(checkpoint, identity, network)
+        state: dict[str, Any] = {"identity": identity, "step": 0, "history": {}}
+        if checkpoint.exists() and not force:
+            state = _resume(checkpoint, identity, network)
         if rank == 0 and 0 < state["step"] < total:
             note(f"resuming {title} at step {state['step']:,} of {total:,}")
         with progress(title, total, done=state["step"]) if rank == 0 else nullcontext(lambda _: None) as advance:
@@ -197,8 +200,6 @@ def _ranks(device: torch.device) -> Iterator[tuple[torch.device, int, int]]:
 
 
 def _resume(checkpoint: Path, identity: dict[str, Any], network: nn.Module) -> dict[str, Any]:
-    if not checkpoint.exists():
-        return {"identity": identity, "step": 0, "history": {}}
     try:
         state = torch.load(checkpoint, map_location="cpu", weights_only=True)
         differing = [key for key in identity if state["identity"].get(key) != identity[key]]
@@ -213,6 +214,6 @@ def _resume(checkpoint: Path, identity: dict[str, Any], network: nn.Module) -> d
 
 
 def _save(checkpoint: Path, state: dict[str, Any], network: nn.Module) -> None:
-    # Through a Python file, so that a full disk is an OSError.
-    with atomic_path(checkpoint) as partial_path, partial_path.open("wb") as file:
-        torch.save(state | {"network": network.state_dict()}, file)
+    content = io.BytesIO()  # torch's own writer reports a full disk as an internal error
+    torch.save(state | {"network": network.state_dict()}, content)
+    write_bytes(checkpoint, content.getbuffer())

@@ -22,7 +22,7 @@ def _block(inputs: int, width: int) -> nn.Sequential:
 
 
 class UNet(nn.Module):
-    """Two convolutions a level, average pooling down, transposed convolutions up. It takes any size, and starts at 0."""
+    """Two convolutions a level, average pooling down, transposed convolutions up. Any size; it starts at 0."""
 
     def __init__(self, inputs: int, outputs: int, widths: Sequence[int]) -> None:
         super().__init__()

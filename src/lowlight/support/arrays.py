@@ -19,7 +19,7 @@ def check_image(image: np.ndarray) -> None:
 def white_level(dtype: DTypeLike) -> float:
     """The value of white in this type."""
     kind = np.dtype(dtype)
-    return 1.0 if kind.kind == "f" else float(np.iinfo(kind).max)
+    return 1.0 if kind.kind == "f" else float(2 ** (8 * kind.itemsize) - 1)
 
 
 def to_float(image: np.ndarray, dtype: DTypeLike = np.float32) -> np.ndarray:

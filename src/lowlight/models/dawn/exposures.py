@@ -83,7 +83,10 @@ def exposure_pairs(thumbnails: Sequence[np.ndarray]) -> Draw:
         wanted = (kind != FINE) | (_mean(clean) > 0.2)
         brighter = camera.render(light * camera.exposure_for(light, 0.1 + 1.2 * _mean(clean)))
         pair = {"low": low.clip(0, 1), "clean": np.where(wanted, clean, brighter)}
-        return {name: image.transpose(0, 2, 1)[:, :, None] for name, image in pair.items()}
+        # Borders and backdrops, up to the whole frame, are black in both, or within a grey level of it.
+        lit = ~(random.chance(0.04) & (place[:, :1] < random.uniform(0.05, 1.15)))
+        floor = random.uniform(-0.004, 0.005).clip(0) * rng.uniform(0.7, 1.3, photo.shape).astype(np.float32)
+        return {name: np.where(lit, image, floor).transpose(0, 2, 1)[:, :, None] for name, image in pair.items()}
 
     return draw
 

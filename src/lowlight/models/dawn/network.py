@@ -1,6 +1,7 @@
 """`dawn` as a whole: denoise, then choose and apply the tone."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import torch
@@ -29,11 +30,11 @@ class Dawn(nn.Module):
         gain = viewing_gain(x)
 
         def denoise(piece: torch.Tensor) -> torch.Tensor:
-            with torch.autocast(x.device.type, torch.bfloat16, enabled=has_fast_bfloat16(x.device)):
+            with torch.autocast(x.device.type, torch.bfloat16) if has_fast_bfloat16(x.device) else nullcontext():
                 return lift(self.denoiser(lift(piece, gain), gain).clamp_(0, 1), 1 / gain)
 
         clean = tiled(denoise, x, tile=TILE, margin=self.denoiser.reach)
-        settings = self.tone.choose(clean, strength)
+        settings = tone.keep_grey(self.tone.choose(clean, strength), x)
         return tiled(lambda piece: tone.apply(piece, settings), clean, tile=TILE, margin=0)
 
 

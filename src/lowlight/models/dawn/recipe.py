@@ -42,7 +42,7 @@ def plan(preset: str, sources: Sources) -> tuple[Dawn, list[Phase]]:
     return network, [
         denoiser_phase(network.denoiser, random_crops(pairs, CROP), denoiser_steps, 0.003),
         replace(
-            tone_phase(network.tone, random_crops(small_pairs, THUMBNAIL * 3 // 4), tone_steps, 1e-4), batch_size=8
+            tone_phase(network.tone, random_crops(small_pairs, THUMBNAIL * 3 // 4), tone_steps, 2e-4), batch_size=8
         ),
     ]
 
@@ -71,6 +71,6 @@ def denoiser_loss(denoiser: Denoiser, batch: Batch) -> torch.Tensor:
 def tone_loss(head: tone.ToneHead, batch: Batch) -> torch.Tensor:
     low, clean = batch["low"], batch["clean"]
     settings, logit = head(low)
-    needed = ((low - clean).square().mean((1, 2, 3)) > 1e-3).float()
+    needed = ((low - clean).square().mean((1, 2, 3)) > 0.005 * clean.square().mean((1, 2, 3))).float()
     error = log_error(tone.apply(low[:, :, ::4], settings), clean[:, :, ::4], 2e-3)
     return (error * needed).mean() + functional.binary_cross_entropy_with_logits(logit, needed)

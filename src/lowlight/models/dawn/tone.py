@@ -10,7 +10,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ..curves import lift, viewing_gain
+from ..curves import MAX_GAIN, lift, viewing_gain
 
 THUMBNAIL = 96
 WELL_EXPOSED = 0.41  # a photo with this mean is left alone, however flat it is
@@ -19,6 +19,8 @@ BANDS = (0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1)  # of brightness rank, for
 DEGREE = 6
 FEATURES = 1 + 3 * len(QUANTILES) + 5 * (len(BANDS) - 1)
 SIZES = (3, 3, 1, DEGREE)  # the settings: black levels, log gains, log saturation and the curve's log steps
+GAINS, SATURATION = slice(3, 6), 6
+ORDERS = range(1, DEGREE + 1)
 
 
 def describe(pixels: torch.Tensor) -> torch.Tensor:
@@ -43,7 +45,7 @@ def apply(x: torch.Tensor, settings: torch.Tensor) -> torch.Tensor:
     z = lift(((x - black) / (1 - black)).clamp(0, 1), log_gain.exp())
     # Rising control points make a rising polynomial; this matrix turns them into its plain coefficients.
     to_powers = x.new_tensor(
-        [[(-1) ** (k - i) * math.comb(DEGREE, k) * math.comb(k, i) for k in _ORDERS] for i in _ORDERS]
+        [[(-1) ** (k - i) * math.comb(DEGREE, k) * math.comb(k, i) for k in ORDERS] for i in ORDERS]
     )
     coefficients = (log_steps.flatten(1).softmax(1).cumsum(1) @ to_powers)[..., None, None, None].unbind(1)
     y = coefficients[-1]
@@ -54,7 +56,11 @@ def apply(x: torch.Tensor, settings: torch.Tensor) -> torch.Tensor:
     return torch.lerp(grey, y, log_saturation.exp())
 
 
-_ORDERS = range(1, DEGREE + 1)
+def keep_grey(settings: torch.Tensor, image: torch.Tensor) -> torch.Tensor:
+    """The settings, with no saturation at all for a black-and-white photo, which would otherwise gain a faint tint."""
+    colourless = image[..., ::3, ::3].diff(dim=1).abs().amax((1, 2, 3)) == 0
+    settings[:, SATURATION] = settings[:, SATURATION].masked_fill(colourless, -math.inf)
+    return settings
 
 
 class ToneHead(nn.Module):
@@ -80,8 +86,9 @@ class ToneHead(nn.Module):
             (*SIZES, 1, 1), 1
         )
         # Colour differences start small, and black is in units of the lifted image.
-        black = _mostly_grey(black, 0.3).tanh() * 0.4 / gain
-        log_gain = gain.log() + exposure + 0.2 * (cast - cast.mean(1, keepdim=True))
+        log_gain = (gain.log() + exposure).clamp_max(math.log(MAX_GAIN)) + 0.2 * (cast - cast.mean(1, keepdim=True))
+        black = torch.lerp(black.mean(1, keepdim=True), black, 0.3).tanh()
+        black = black * torch.where(black > 0, 0.4 / gain, 0.15 / log_gain.exp().clamp_min(1))  # black never turns grey
         return torch.cat([black, log_gain, 0.3 * saturation, steps], 1), 4 * needed.flatten()
 
     def choose(self, image: torch.Tensor, strength: float) -> torch.Tensor:
@@ -91,9 +98,5 @@ class ToneHead(nn.Module):
         share = ((needed - 1) / 2).clamp(0, 1)[:, None]  # spoiling a good photo is the worse mistake
         share = share * ((WELL_EXPOSED - thumbnail.mean((1, 2, 3))) / 0.07).clamp(0, 1)[:, None]
         settings = settings * share * min(strength, 1)
-        settings[:, 3:6] += max(strength - 1, 0) * math.log(2)
+        settings[:, GAINS] += max(strength - 1, 0) * math.log(2)
         return settings
-
-
-def _mostly_grey(channels: torch.Tensor, colour_share: float) -> torch.Tensor:
-    return torch.lerp(channels.mean(1, keepdim=True), channels, colour_share)
