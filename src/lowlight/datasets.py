@@ -9,7 +9,8 @@ import platformdirs
 
 from .data.catalogue import SAMPLE, Entry, locate, sample_photos
 from .data.images import read_image, write_image
-from .data.layouts import Item, find_items
+from .data.layouts import Item, find_items, find_splits
+from .support.files import sha256
 
 __all__ = ["Dataset", "Item", "load_dataset"]
 
@@ -23,6 +24,7 @@ class Dataset:
     synthetic: bool = False
     split: str = "test"
     entry: Entry | None = None  # None for a user's folder
+    folders: tuple[Path, ...] = ()  # where its images are looked for, in every split
 
     @property
     def paired(self) -> bool:
@@ -36,6 +38,11 @@ class Dataset:
         if self.split == "test" and self.entry.test_count:
             return len(self.items) < self.entry.test_count
         return len(self.entry.items("all")) < (self.entry.count or 0)
+
+    def digest(self) -> str:
+        """A hash of its names and its files' contents."""
+        files = [(item.name, sha256(item.low), item.high and sha256(item.high)) for item in self.items]
+        return hashlib.sha256(ascii(files).encode()).hexdigest()
 
     def describe(self) -> str:
         """A title for its table, which says if it is synthetic or only partly here."""
@@ -58,12 +65,16 @@ def load_dataset(name_or_folder: str | os.PathLike[str], split: str = "test") ->
     source = locate(name_or_folder)
     if isinstance(source, Path):
         name = Path(os.path.abspath(source)).name  # noqa: PTH100 (a link keeps its own name)
-        return Dataset(name, find_items(source, split), split=split)
+        return Dataset(name, find_items(source, split), split=split, folders=_folders(source))
     if source.name == SAMPLE:
         items = _sample_items()
         chosen = {"train": items[:-1], "validation": items[-1:]}.get(split, items)
         return Dataset(SAMPLE, chosen, synthetic=True, split=split, entry=source)
-    return Dataset(source.name, source.items(split), split=split, entry=source)
+    return Dataset(source.name, source.items(split), split=split, entry=source, folders=_folders(source.folder))
+
+
+def _folders(root: Path) -> tuple[Path, ...]:
+    return tuple(side for sides in find_splits(root).values() for side in sides if side)
 
 
 def _sample_items() -> list[Item]:

@@ -60,6 +60,7 @@ empa:
 sice:
   kind: paired
   about: SICE, multi-exposure sequences with a fused reference
+  count: 589
   credit: Cai et al., TIP 2018
   terms: not checked
   address: https://github.com/csjcai/SICE
@@ -80,7 +81,7 @@ polyu:
 
 fnf38:
   kind: paired
-  about: FNF38, photos without and with flash
+  about: FNF38, ambient and flash pairs chosen from FAID
   count: 38
   test_count: 38
   test_only: true
@@ -91,7 +92,7 @@ fnf38:
 
 ip100:
   kind: unpaired
-  about: IP100, dark photos from an iPhone
+  about: IP100, 35 dark photos from earlier papers and 65 from a phone
   count: 100
   test_count: 100
   test_only: true

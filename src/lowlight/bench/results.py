@@ -9,7 +9,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -43,16 +43,26 @@ class Results:
     figures: Mapping[str, Figure] = field(default_factory=dict)  # each is also saved as <key>.png
     record: Mapping[str, Any] = field(default_factory=dict)  # for run.json: device, seeds, hashes of data and weights
     failures: Sequence[str] = ()  # one line each; the command's exit status is 1 if there are any
-    viewer: Mapping[str, Any] | None = None  # pictures for the report: see viewer.py
+    viewer: Mapping[str, Any] | None = None  # pictures for the report: see llie/viewer.py
 
     @property
     def remarks(self) -> list[str]:
         return [*self.notes, *(f"Failed: {failure}" for failure in self.failures)]
 
+    @property
+    def page(self) -> list[Table]:
+        """The tables as they stand on one page, where a note that several share is given once."""
+        earlier: set[str] = set()
+        tables = []
+        for table in self.tables:
+            tables.append(replace(table, notes=[note for note in table.notes if note not in earlier]))
+            earlier.update(table.notes)
+        return tables
+
     def text(self) -> str:
         """The tables, notes and failures, for standard output."""
         remarks = "".join(f"{printable(remark)}\n" for remark in self.remarks)
-        return "\n".join([*map(to_text, self.tables), remarks]).rstrip()
+        return "\n".join([*map(to_text, self.page), remarks]).rstrip()
 
 
 @contextmanager
@@ -90,7 +100,7 @@ def write_results(results: Results, out: Path) -> None:
     texts = {
         "scores.csv": to_csv(results.scores),
         "summary.csv": to_csv(results.summary),
-        "summary.md": "\n".join([*map(to_markdown, results.tables), *remarks]),
+        "summary.md": "\n".join([*map(to_markdown, results.page), *remarks]),
         "summary.tex": "\n".join(["% Needs \\usepackage{booktabs}", *map(to_latex, results.tables), "".join(comments)]),
         "report.html": _render_report(results, record, pictures),
         "run.json": json.dumps(record, indent=2, default=str) + "\n",

@@ -1,1 +1,59 @@
-"""Commands."""
+"""`toolkit bench llie`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ..support.errors import UserError
+from ..support.progress import note
+from .app import Device, Scheduler, Seed, bench, split_list
+
+METHODS_HELP = (
+    "Names from `toolkit methods`, and your own: NAME=DIR (finished outputs), NAME=module:function (from an H×W×3 "
+    "float32 RGB array on 0..1 to another; or a torch module), NAME=method@weights."
+)
+
+
+@bench.command("llie", epilog="Example: toolkit bench llie --dataset lol,my/pairs --methods ii,dawn,mine=my/outputs")
+def llie(
+    dataset: Annotated[
+        str | None, typer.Option(help="Names from `toolkit data list`, and folders.  [default: lol, or else sample]")
+    ] = None,
+    methods: Annotated[str, typer.Option(help=METHODS_HELP)] = "input,gamma,ii,nai2,progretinex,dawn",
+    metrics: Annotated[
+        str | None, typer.Option(help="Built-in ones and, with the iqa extra, pyiqa's.  [default: all built-in]")
+    ] = None,
+    split: Annotated[Literal["test", "validation"], typer.Option(help="Choose designs on validation.")] = "test",
+    train: Annotated[bool, typer.Option("--train", help="Train nai2, progretinex and dawn first, if listed.")] = False,
+    preset: Annotated[
+        Literal["quick", "shipped", "paper"] | None, typer.Option(help="The recipe for --train.  [default: quick]")
+    ] = None,
+    published: Annotated[bool, typer.Option("--published", help="Add the papers' tables for every dataset.")] = False,
+    out: Annotated[Path, typer.Option(help="The folder for the images, tables and report.")] = Path("results/llie"),
+    seed: Seed = 0,
+    device: Device = "auto",
+    scheduler: Scheduler = None,
+) -> None:
+    """Compare low-light enhancers, yours included, on paired or unpaired photos."""
+    if preset and not train:
+        raise UserError("--preset is the recipe for --train: add --train, or leave --preset out")
+    from ..bench.llie.benchmark import run_benchmark
+    from ..data.catalogue import name_or_sample
+
+    results = run_benchmark(
+        [name_or_sample("lol")] if dataset is None else split_list(dataset, "--dataset"),
+        split_list(methods, "--methods"),
+        out=out,
+        metrics=None if metrics is None else split_list(metrics, "--metrics"),
+        split=split,
+        train=(preset or "quick") if train else None,
+        published=published,
+        seed=seed,
+        device=device,
+        scheduler=scheduler,
+    )
+    print(results.text())
+    note(f"Wrote {out / 'report.html'}, with the tables and images beside it.")
+    if results.failures:
+        raise typer.Exit(1)

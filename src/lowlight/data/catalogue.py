@@ -141,22 +141,23 @@ def sample_photos() -> list[Path]:
 
 
 def locate(name_or_folder: str | os.PathLike[str]) -> Entry | Path:
-    """The entry or the folder that a user means. A `Path`, or text such as `./lol`, is always a folder."""
+    """The entry or the folder that a user means. A `Path`, or text such as `./lol`, is never taken for a name."""
     folder = Path(name_or_folder).expanduser()
-    entry = entries().get(name_or_folder) if isinstance(name_or_folder, str) else None
-    if entry and not folder.is_dir():
-        return entry
-    if entry and is_present(entry.name):
-        if folder.resolve() != entry.folder.resolve() and list_images(folder):
-            raise UserError(f"{entry.name} names both a dataset and a folder here: write ./{entry.name} for the folder, "
-                            "or run from elsewhere for the dataset")  # fmt: skip
-        return entry
+    if isinstance(name_or_folder, str) and name_or_folder in entries():
+        entry = entries()[name_or_folder]
+        if folder.resolve() == entry.folder.resolve() or not list_images(folder):
+            return entry
+        if is_present(entry.name):
+            cure = f"write ./{entry.name} for the folder, or run from elsewhere for the dataset"
+            raise UserError(f"{entry.name} names both a dataset and a folder here: {cure}")
     if folder.is_file():
         raise UserError(f"{folder} is a file: name the folder that holds the images")
     if not folder.is_dir():
         names = ", ".join(name for name, known in entries().items() if known.kind in IMAGE_KINDS)
         raise UserError(f"{folder} is neither a folder nor a dataset: check the path, or choose from {names}")
-    return folder
+    # A set in the data home keeps its rules, such as "test only", when it is named by its path.
+    known = entries().get(folder.name)
+    return known if known and known.name != SAMPLE and known.folder.resolve() == folder.resolve() else folder
 
 
 def find_photos(name_or_folder: str | os.PathLike[str]) -> list[Path]:

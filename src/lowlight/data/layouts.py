@@ -96,26 +96,30 @@ def _named(children: list[Path], names: tuple[str, ...]) -> Path | None:
 def _split_folders(folder: Path) -> dict[str, Path]:
     children = _children(folder)
     splits = {split: child for split, names in SPLIT_FOLDERS.items() if (child := _named(children, names))}
-    # One folder called "test" among a user's other photos is not a split.
-    return splits if len(splits) > 1 or len(children) == 1 else {}
+    # One folder of photos called "test", among a user's others, is not a split.
+    if len(splits) > 1 or len(children) == 1 or any(_sides(part)[1] for part in splits.values() if part.is_dir()):
+        return splits
+    return {}
 
 
 def _sides(folder: Path) -> tuple[Path, Path | None]:
+    """The dark and reference folders. Where references might be taken for dark photos, it refuses to guess."""
     children = _children(folder)
     low, high = _named(children, LOW_WORDS), _named(children, HIGH_WORDS)
     if low and high:
         return low, high
+    for parent in sorted({above for path in list_images(folder) for above in path.parents if folder in above.parents}):
+        beside = [other for other in parent.parent.iterdir() if other.is_dir() and other.name.lower() in HIGH_WORDS]
+        if parent.name.lower() in LOW_WORDS and beside:
+            if not list_images(beside[0]):
+                raise UserError(f"{beside[0]} holds no images, so {parent} has no partners: fill it or remove it")
+            raise UserError(f"{folder} holds pairs among other things: name {parent.parent}, or another such, alone")
+    if high and any(other.name.lower() in LOW_WORDS for other in high.parent.iterdir()):
+        raise UserError(f"{high} holds references, but the folder of dark photos beside it is empty: fill it")
     if low and len(children) == 2 and all(child.is_dir() for child in children):
         other = next(child for child in children if child != low)
         raise UserError(f"cannot tell whether {other} holds references: if so rename it to high, else name {low} alone")
-    for empty in (child for child in folder.iterdir() if child.name.lower() in LOW_WORDS + HIGH_WORDS):
-        if empty.is_dir() and not list_images(empty) and any(_has_role(path, folder) for path in children):
-            raise UserError(f"{empty} holds no images, so the others have no partners: fill it or remove it")
     return folder, None
-
-
-def _has_role(path: Path, folder: Path) -> bool:
-    return path.relative_to(folder).parts[0].lower() in LOW_WORDS + HIGH_WORDS
 
 
 def _pair(low: Path, high: Path | None) -> list[Item]:
