@@ -63,6 +63,20 @@ class Entry:
             return any((folder / name).is_file() for name in self.any_of)
         return bool(list_images(folder))
 
+    def status(self) -> str:
+        """How much of it is here, in a few words."""
+        if self.name == SAMPLE:
+            return "built in"
+        if not self.complete_in(self.folder):
+            return "absent" if self.downloads else "absent (manual step)"
+        if self.kind not in IMAGE_KINDS:
+            return "present"
+        try:
+            count = len(self.items("all"))
+        except UserError:
+            return f"faulty: run toolkit data audit {self.name}"
+        return f"present ({count} of {self.count})" if self.count else f"present ({count})"
+
     def items(self, split: str) -> list[Item]:
         """One split of this set, or "all" of it."""
         folder = require(self.name)
@@ -89,7 +103,7 @@ def data_home() -> Path:
 def entries() -> dict[str, Entry]:
     """The catalogue, by name."""
     found = {}
-    for name, fields in yaml.safe_load(CATALOGUE_FILE.read_bytes()).items():
+    for name, fields in yaml.load(CATALOGUE_FILE.read_bytes(), yaml.CSafeLoader).items():
         fields["downloads"] = [Download(**download) for download in fields.get("downloads", ())]
         found[name] = Entry(name, **{key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()})  # type: ignore[arg-type]
     return found

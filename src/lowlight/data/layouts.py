@@ -69,8 +69,11 @@ def find_items(folder: Path, split: str) -> list[Item]:
 
 def find_splits(folder: Path) -> dict[str, tuple[Path, Path | None]]:
     """Each split's dark and reference folders. The only key is "" if there are no splits."""
-    if not list_images(folder):
+    images = list_images(folder)
+    if not images:
         raise UserError(f"{folder} holds no images: name a folder of PNG, JPEG, TIFF, WebP, BMP, HEIC or RAW files")
+    if all(len(path.parts) == len(folder.parts) + 1 for path in images):
+        return {"": (folder, None)}
     if splits := _split_folders(folder):
         return {split: _sides(part) for split, part in splits.items()}
     low, high = _sides(folder)
@@ -81,7 +84,7 @@ def find_splits(folder: Path) -> dict[str, tuple[Path, Path | None]]:
 
 def _children(folder: Path) -> list[Path]:
     """The images and the folders of images in `folder`, looking through a wrapper such as unpacking leaves."""
-    children = sorted({folder / path.relative_to(folder).parts[0] for path in list_images(folder)})
+    children = [folder / name for name in sorted({path.parts[len(folder.parts)] for path in list_images(folder)})]
     is_split = any(children[0].name.lower() in names for names in SPLIT_FOLDERS.values())
     return _children(children[0]) if len(children) == 1 and children[0].is_dir() and not is_split else children
 
@@ -123,7 +126,7 @@ def _sides(folder: Path) -> tuple[Path, Path | None]:
 
 
 def _pair(low: Path, high: Path | None) -> list[Item]:
-    lows = {path: path.relative_to(low) for path in list_images(low)}
+    lows = {path: Path(*path.parts[len(low.parts) :]) for path in list_images(low)}
     names = {path: name.as_posix().removesuffix(".png") for path, name in output_names(lows).items()}
     if high is None:
         return [Item(names[path], path) for path in lows]

@@ -94,7 +94,8 @@ def _published_cell(row: pd.Series, metrics: Sequence[Metric]) -> Cell:
     if np.isnan(figures).all():
         return Cell(MISSING)
     texts = (MISSING if np.isnan(x) else f"{x:.{metric.digits}f}" for x, metric in zip(figures, metrics, strict=True))
-    return Cell(" / ".join(texts), None if np.isnan(figures[0]) else figures[0], row["published_split"])
+    origin = f"{row['published_source'].partition(',')[0]}: {row['published_split']}"
+    return Cell(" / ".join(texts), None if np.isnan(figures[0]) else figures[0], origin)
 
 
 def _across_datasets(summary: pd.DataFrame, suites: Sequence[Suite], remarks: list[str]) -> Table:

@@ -3,7 +3,7 @@
 
 - dataset: lol
   source: Progressive Retinex, Table 7
-  split: probably eval15, luma SSIM
+  split: probably eval15
   metrics: [psnr, ssim]
   figures:
     srie: [11.8552, 0.4979]
