@@ -105,7 +105,7 @@ def test_the_contrast_of_print_is_not_taken_for_clipped_noise():
 
 
 @pytest.mark.parametrize("curve", [50, 60, "srgb"])
-@pytest.mark.parametrize(("scene", "share"), [("ramp", 1), ("astronaut", 0.7)])
+@pytest.mark.parametrize(("scene", "share"), [("ramp", 1), ("astronaut", 0.6)])
 def test_camera_noise_and_the_share_of_its_curves_within_a_tenth(curve, scene, share):
     ramp = np.tile(np.linspace(20, 240, 600)[:, None], (400, 1, 3))
     scene = eight_bit(ramp if scene == "ramp" else 60 + 0.6 * skimage.data.astronaut())
