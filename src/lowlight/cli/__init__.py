@@ -3,6 +3,8 @@
 import sys
 from importlib import import_module
 
+import typer
+
 from ..data.chatter import allow_muting
 from ..support.errors import UserError
 from ..support.progress import note
@@ -19,7 +21,13 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. A mistake of the user's, or a refusal by the system, is one line and exit status 2."""
     allow_muting()
     try:
-        app(arguments, prog_name="toolkit")
+        sys.exit(app(arguments, prog_name="toolkit", standalone_mode=False))
+    except typer.TyperException as error:
+        message = error.format_message()  # type: ignore[attr-defined]
+        context = getattr(error, "ctx", None)
+        # A bare command group answers with its help, which is also delivered as an error.
+        hint = f"see `{context.command_path if context else 'toolkit'} --help`"
+        note(message if message.startswith("Usage:") else f"error: {message} ({hint})")
     except (UserError, OSError) as error:
         note(f"error: {' '.join(str(error).splitlines())}")
-        sys.exit(2)
+    sys.exit(2)
