@@ -72,6 +72,12 @@ def test_nothing_is_replaced_and_nothing_is_made_from_nothing(toolkit, scenes):
     assert Path("camera.json").read_text() == "edited by hand"
 
 
+def test_the_references_in_a_folder_of_pairs_are_left_out(toolkit, scenes):
+    write_image("pairs/low/a.png", darken(scenes[0], REDUCED))
+    write_image("pairs/high/a.png", scenes[0])
+    assert "photos: 1" in toolkit("calibrate", "pairs").out
+
+
 def test_lols_noise_and_brightness_are_matched(data_home):
     data_home("lol")
     report = calibrate_files([item.low for item in load_dataset("lol", "train").items], Path("camera.json"))

@@ -119,6 +119,14 @@ def test_a_batch_depends_only_on_seed_and_index(scenes):
     assert not np.array_equal(first.batch(5, 8)["low"], first.batch(6, 8)["low"])
 
 
+def test_photos_that_outgrow_memory_are_held_as_windows(scenes):
+    sampler = PatchSampler(scenes, patch=16, memory=100_000)
+    assert sum(photo.nbytes for photo in sampler.photos) <= 100_000
+    batch = sampler.batch(0, 20)
+    for clean, source, y, x in zip(*(batch[name] for name in ("clean", "source", "y", "x")), strict=True):
+        np.testing.assert_array_equal(clean, scenes[source][y : y + 16, x : x + 16])
+
+
 @pytest.mark.filterwarnings("ignore:This DataLoader will create", "ignore:.*fork")
 def test_the_streams_workers_and_epochs_do_not_repeat_each_other(scenes):
     stream, drawn = PatchStream(scenes, patch=8), []

@@ -29,6 +29,8 @@ class Renderer:
         self.camera, self.also = camera, tuple(name for name in EXTRAS if name in also)
         self.fuller = not camera.is_eq8
         self.margin = 8 if camera.demosaic == "menon" else 2
+        if camera.demosaic == "menon":
+            _colour_demosaicing()  # now, since silencing its import is not safe among threads
         self.settings = ("t", "sigma_s", "sigma_c", *((*FURTHER_STAGES, "jpeg_quality") if self.fuller else ()))
         self.curve_numbers = np.array([dorf_number(name) or -k for k, name in enumerate(camera.crf, 1)], np.int32)
         # Both tables are read at the nearest entry, so they are finer than the image's levels.

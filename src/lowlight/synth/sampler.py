@@ -34,10 +34,20 @@ def load_photo(photo: Photo, patch: int) -> np.ndarray:
     return np.require(np.dstack([image] * 3) if image.ndim == 2 else image, requirements=["C", "W"])
 
 
+def _window(photo: np.ndarray, patch: int, most: int, rng: np.random.Generator) -> tuple[np.ndarray, tuple[int, int]]:
+    """A part of the photo of at most this many bytes, and its corner."""
+    if photo.nbytes <= most:
+        return photo, (0, 0)
+    height, width = (max(patch, int(size * (most / photo.nbytes) ** 0.5)) for size in photo.shape[:2])
+    y, x = rng.integers(np.subtract(photo.shape[:2], (height, width)) + 1)
+    return photo[y : y + height, x : x + width].copy(), (y, x)
+
+
 class PatchSampler:
     """Synthesises batches from photos that it holds in memory. A batch depends only on the seed and its index.
 
-    `photos` is a catalogue name, a folder, or a list of paths or arrays.
+    `photos` is a catalogue name, a folder, or a list of paths or arrays. A photo that is larger than its share of
+    `memory` (bytes) is held as a random window.
 
     >>> sampler = PatchSampler([np.full((80, 80, 3), 128, np.uint8)], "generic", patch=64)
     >>> sampler.batch(index=0, size=16)["low"].shape
@@ -52,13 +62,16 @@ class PatchSampler:
         patch: int = 64,
         seed: int = 0,
         also: Collection[str] = ("dark",),
+        memory: int = 4_000_000_000,
     ) -> None:
         check_patch(patch)
         self.renderer, self.patch, self.seed = Renderer(load_camera(camera), also), patch, seed
-        found = find_photos(str(photos)) if isinstance(photos, str | os.PathLike) else photos
-        self.photos = [load_photo(photo, patch) for photo in found]
-        if not self.photos:
+        found = find_photos(photos) if isinstance(photos, str | os.PathLike) else list(photos)
+        if not found:
             raise UserError("there are no photos to cut patches from: give at least one")
+        rng, share = np.random.default_rng(seed), memory // len(found)
+        self.photos, corners = zip(*(_window(load_photo(one, patch), patch, share, rng) for one in found), strict=True)
+        self._corners = np.array(corners)
         self._sizes = np.array([photo.shape[:2] for photo in self.photos])
 
     def batch(self, index: int, size: int) -> dict[str, np.ndarray]:
@@ -73,5 +86,5 @@ class PatchSampler:
         tiles = [
             cut(self.photos[source], ys[n : n + 1], xs[n : n + 1], patch, patch) for n, source in enumerate(sources)
         ]
-        places = {"source": sources, "y": ys, "x": xs}
+        places = {"source": sources, "y": ys + self._corners[sources, 0], "x": xs + self._corners[sources, 1]}
         return self.renderer.render(np.concatenate(tiles), shots) | self.renderer.describe(shots) | places

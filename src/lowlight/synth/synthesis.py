@@ -18,6 +18,7 @@ from ..support.errors import UserError
 from ..support.executors import open_executor, ordered_map
 from ..support.files import exclusive, sha256
 from ..support.progress import progress
+from .camera import Camera
 from .filling import Filler, UnusablePhoto
 from .profiles import CameraLike, load_camera
 from .recipe import Recipe, Run, Source, count_rows, group_runs
@@ -61,11 +62,11 @@ def synthesize(
     """
     out = Path(out)
     renderer = Renderer(load_camera(camera, **changes), also)
-    filler = Filler(Recipe(renderer.camera, n, patch, seed, renderer.also), renderer)
+    filler = Filler(Recipe(renderer.camera, int(n), int(patch), int(seed), renderer.also), renderer)
     if out.is_dir():
         raise UserError(f"{out} is a folder: give --out a file name, such as {out / 'patches.h5'}")
     paths = _find_sources(images)
-    tables = [Path(name) for name in (*renderer.camera.crf, *([] if hasattr(camera, "crf") else [str(camera)]))]
+    tables = [Path(name) for name in (*renderer.camera.crf, *([] if isinstance(camera, Camera) else [camera]))]
     refuse_overwriting_inputs([*paths, *tables], [out])
     names = _relative_names(paths)
     # A small set needs only some of a large folder's photos.

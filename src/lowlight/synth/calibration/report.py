@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from ...data.catalogue import entries, get_entry, sample_photos
 from ...data.folders import gather_images, refuse_overwriting_inputs
 from ...data.images import read_image
+from ...data.layouts import find_items
 from ...support.errors import UserError
 from ...support.files import exclusive, write_bytes
 from ..darkening import darken
@@ -55,8 +56,10 @@ def calibrate_files(inputs: Iterable[Path], out: Path, *, force: bool = False) -
 
 
 def _named_photos(given: Path) -> list[Path]:
-    named = not given.exists() and str(given) in entries()
-    return [item.low for item in get_entry(str(given)).items("train")] if named else [given]
+    """Of a dataset or a folder of pairs, only the dark training photos."""
+    if not given.exists() and str(given) in entries():
+        return [item.low for item in get_entry(str(given)).items("train")]
+    return [item.low for item in find_items(given, "development")] if given.is_dir() else [given]
 
 
 def _imitate(calibration: Calibration) -> list[Reading]:
