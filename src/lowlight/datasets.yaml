@@ -19,8 +19,8 @@ lol:
   terms: none stated
   address: https://daooshee.github.io/BMVC2018website/
   layout: "{our485,eval15}/{low,high}"
-  leaks: ["21", "56", "745"]
-  note: 14 of its 15 test scenes also occur in its full training set, which favours methods trained there
+  unused: ["21", "56", "745"]
+  note: some of its test scenes also occur in its training set, which favours methods trained there
   downloads:
     - url: https://huggingface.co/datasets/geekyrakshit/LoL-Dataset/resolve/main/lol_dataset.zip
 

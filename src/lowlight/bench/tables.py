@@ -124,13 +124,14 @@ def to_latex(table: Table) -> str:
         r"\begin{table*}[tp]",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{escape_latex(table.title)}}}",
+        r"\makebox[\linewidth]{%",  # a wide table then spills evenly into both margins
         rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in table.numeric())}}}",
         r"\toprule",
         line([stack(heading) for heading in table.headings]),
         r"\midrule",
         *body,
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         *(rf"\par\smallskip{{\scriptsize\raggedright {escape_latex(note)}\par}}" for note in table.notes),
         r"\end{table*}",
     ]

@@ -45,7 +45,7 @@ class Entry:
     test_count: int | None = None  # and in its test split
     test_only: bool = False  # nothing may be trained on it,
     validation_prefix: str | None = None  # though files that start with this are set aside for development
-    leaks: tuple[str, ...] = ()  # training files that show a test scene, and so are never used
+    unused: tuple[str, ...] = ()  # training files that are left out, as showing or suspected of showing a test scene
     any_of: tuple[str, ...] = ()  # a table is present if one of these files is
     note: str = ""  # what a reader of its scores should know
     manual: str = ""
@@ -83,7 +83,7 @@ class Entry:
         if self.kind not in IMAGE_KINDS:
             raise UserError(f"{self.name} is not a set of images: see `toolkit data list`")
         if split == "all" or not self.test_only:
-            unused = self.leaks if split in ("train", "validation") else ()
+            unused = self.unused if split in ("train", "validation") else ()
             return [item for item in find_items(folder, split) if item.name not in unused]
         prefix = self.validation_prefix
         items = find_items(folder, "all")

@@ -14,6 +14,7 @@ from ..support.files import exclusive, sha256
 from ..support.progress import note
 from .catalogue import Download, Entry, data_home, get_entry, is_present
 from .folders import LITTER_FOLDERS
+from .layouts import is_wrapper
 
 TIMEOUT_SECONDS = 30
 
@@ -98,4 +99,4 @@ def _unpack(archives: list[Path], entry: Entry, folder: Path) -> Path:
 
 def _below_wrappers(folder: Path) -> Path:
     children = [child for child in folder.glob("[!.]*") if child.name not in LITTER_FOLDERS]
-    return _below_wrappers(children[0]) if len(children) == 1 and children[0].is_dir() else folder
+    return _below_wrappers(children[0]) if is_wrapper(children) else folder

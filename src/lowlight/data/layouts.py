@@ -85,8 +85,12 @@ def find_splits(folder: Path) -> dict[str, tuple[Path, Path | None]]:
 def _children(folder: Path) -> list[Path]:
     """The images and the folders of images in `folder`, looking through a wrapper such as unpacking leaves."""
     children = [folder / name for name in sorted({path.parts[len(folder.parts)] for path in list_images(folder)})]
-    is_split = any(children[0].name.lower() in names for names in SPLIT_FOLDERS.values())
-    return _children(children[0]) if len(children) == 1 and children[0].is_dir() and not is_split else children
+    return _children(children[0]) if is_wrapper(children) else children
+
+
+def is_wrapper(children: list[Path]) -> bool:
+    """Whether a folder with these children only wraps one other folder. A split's name is too telling to drop."""
+    return len(children) == 1 and children[0].is_dir() and not any(_named(children, n) for n in SPLIT_FOLDERS.values())
 
 
 def _named(children: list[Path], names: tuple[str, ...]) -> Path | None:
@@ -117,8 +121,9 @@ def _sides(folder: Path) -> tuple[Path, Path | None]:
             if not list_images(beside[0]):
                 raise UserError(f"{beside[0]} holds no images, so {parent} has no partners: fill it or remove it")
             raise UserError(f"{folder} holds pairs among other things: name {parent.parent}, or another such, alone")
-    if high and any(other.name.lower() in LOW_WORDS for other in high.parent.iterdir()):
-        raise UserError(f"{high} holds references, but the folder of dark photos beside it is empty: fill it")
+    beside = {child.name.lower(): child for child in folder.iterdir() if child.is_dir()}
+    if beside.keys() & HIGH_WORDS and (empty := sorted(beside.keys() & LOW_WORDS)):
+        raise UserError(f"{beside[empty[0]]} is empty, so the references beside it have no partners: fill it")
     if low and len(children) == 2 and all(child.is_dir() for child in children):
         other = next(child for child in children if child != low)
         raise UserError(f"cannot tell whether {other} holds references: if so rename it to high, else name {low} alone")

@@ -45,7 +45,7 @@ async function errorMap(picture, reference) {
   const a = pixels.data, b = truth.data;
   for (let i = 0; i < a.length; i += 4) {
     const error = (Math.abs(a[i] - b[i]) + Math.abs(a[i + 1] - b[i + 1]) + Math.abs(a[i + 2] - b[i + 2])) / 3;
-    const place = Math.min(error / 16, 3.999), step = Math.floor(place);
+    const place = Math.min(error / 32, 3.999), step = Math.floor(place);
     for (let c = 0; c < 3; c++) a[i + c] = RAMP[step][c] + (RAMP[step + 1][c] - RAMP[step][c]) * (place - step);
   }
   context.putImageData(pixels, 0, 0);

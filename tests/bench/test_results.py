@@ -1,0 +1,71 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+import torch
+
+from lowlight.bench import running
+from lowlight.bench.results import Results, write_results
+from lowlight.bench.statistics import clear_winner, interval, paired_p_value
+from lowlight.bench.tables import Table
+
+NAMES = ["<b>_50%&=x", "=1+1", "[a]|b*", r"\input{x}$#^~", "夜 é\x1b[31m\n"]
+
+
+@pytest.fixture
+def awkward():
+    frame = pd.DataFrame({"method": NAMES, "σ = 5 (↑)": np.linspace(-1, 1, len(NAMES))})
+    results = Results("T", frame, frame, [Table(NAMES[0], frame, notes=NAMES)], failures=NAMES)
+    write_results(results, Path())
+    return results
+
+
+def test_names_stay_text(awkward):
+    assert "<b>_50%&=x" in awkward.text() and "\x1b" not in awkward.text()
+    for name in ("report.html", "summary.md"):
+        page = Path(name).read_text("utf-8")
+        assert "<b>" not in page and "&lt;b&gt;" in page
+    assert r"[a]\|b\*" in Path("summary.md").read_text("utf-8")
+    read = pd.read_csv("summary.csv")
+    assert list(read["method"][:2]) == ["<b>_50%&=x", "'=1+1"] and read.iloc[0, 1] == -1
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_compiles(awkward):
+    Path("paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{summary}\end{document}"
+    )
+    run = subprocess.run(["pdflatex", "-halt-on-error", "-draftmode", "paper"], capture_output=True, input=b"")
+    assert run.returncode == 0, run.stdout[-800:]
+
+
+@pytest.mark.parametrize("count", [4, 9, 40])
+def test_statistics_agree_with_scipy(count):
+    first, second = np.random.default_rng(count).normal([[0.4], [0]], 1, (2, count))
+    expected = scipy.stats.permutation_test((first - second,), np.mean, permutation_type="samples", random_state=0)
+    assert paired_p_value(first, second) == pytest.approx(expected.pvalue, abs=1e-9 if count < 14 else 0.03)
+    bounds = scipy.stats.bootstrap((first,), np.mean, method="percentile", random_state=0).confidence_interval
+    assert interval(first) == pytest.approx(tuple(bounds), abs=0.1 * first.std())
+
+
+def test_only_a_paired_test_makes_a_winner():
+    base = np.linspace(10, 30, 12)
+    assert clear_winner(pd.DataFrame({"a": base, "b": base + 0.1})) == "b"
+    assert clear_winner(pd.DataFrame({"a": base, "b": base + 0.1}), higher_is_better=False) == "a"
+    assert clear_winner(pd.DataFrame({"a": base, "b": base[::-1] + 1, "c": base - 9})) is None
+    assert clear_winner(pd.DataFrame({"a": base, "b": base})) is None
+
+
+def test_the_workers_of_a_machine_take_its_gpus_in_turn(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(running, "pick_device", torch.device)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    claims = [running._claim_rank.__wrapped__() for _ in range(3)]  # as three processes would
+    monkeypatch.setattr(running, "_claim_rank", iter(claims).__next__)
+    assert [running.worker_device("cuda").index for _ in claims] == [0, 1, 0]
+    for _, lock in claims:
+        lock.release()
