@@ -1,5 +1,17 @@
-"""`python -m lowlight` is `toolkit`, which is how torchrun starts it."""
+"""The process behind `toolkit` and `python -m lowlight`, which is how torchrun starts it."""
 
-from .cli import main
+import atexit
+import gc
 
-main()
+
+def run() -> None:
+    # Imports make millions of objects that live to the end. Searching them for cycles is a quarter of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    from .cli import main
+
+    main()
+
+
+if __name__ == "__main__":
+    run()

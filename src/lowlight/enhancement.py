@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 
-from .methods import Enhancer, get_enhancer
+from .methods import ENHANCERS, Enhancer, get_enhancer
 from .support.arrays import check_image, from_float
 from .support.errors import UserError
 from .support.tensors import check_batch, pick_device, to_array, to_tensor
@@ -20,6 +20,7 @@ Image = TypeVar("Image", np.ndarray, torch.Tensor)
 
 LUMA = (0.299, 0.587, 0.114)
 MAX_STRENGTH = 2.0
+FAR_PAST_WHITE = 4.0  # more than noise adds to 0..1: such floats are on another scale
 
 
 def enhance(
@@ -89,7 +90,7 @@ def _run(enhancer: Enhancer, function: Callable[..., Any], batch: torch.Tensor) 
     lowest, highest = batch.permute(0, 2, 3, 1).aminmax()
     if not (lowest.isfinite() and highest.isfinite()):
         raise UserError("the image holds NaN or infinity: replace those values first")
-    if lowest >= 0 and highest > 4:  # far past what noise adds to 0..1
+    if highest > FAR_PAST_WHITE:
         raise UserError(
             f"a float image must be on 0..1, but this one reaches {highest:g}: divide it by its white level"
         )
@@ -105,7 +106,9 @@ def _run(enhancer: Enhancer, function: Callable[..., Any], batch: torch.Tensor) 
     if bright.shape != dark.shape:
         got, wanted = ("×".join(map(str, x.permute(0, 2, 3, 1).shape[1:])) for x in (bright, dark))
         raise UserError(f"{enhancer.name} returned a {got} image for a {wanted} one: it must keep the size")
-    bright = bright[..., :height, :width].clamp(0, 1)
-    if bright.sum().isnan():
+    if (mean := bright.mean()).isnan():
         raise UserError(f"{enhancer.name} returned NaN for this image: check its weights, or use another method")
+    if mean > FAR_PAST_WHITE and enhancer.name not in ENHANCERS:
+        raise UserError(f"{enhancer.name} returned floats with a mean of {mean:.0f}: they must be on 0..1")
+    bright = bright[..., :height, :width].clamp(0, 1)
     return bright if channels == 3 else (bright * bright.new_tensor(LUMA).view(1, 3, 1, 1)).sum(1, True).clamp_(0, 1)
