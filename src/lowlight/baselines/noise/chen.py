@@ -19,7 +19,7 @@ def estimate(batch: torch.Tensor) -> torch.Tensor:
     tops, lefts = (_corners(length, batch.device) for length in batch.shape[2:])
     count, size = len(tops) * len(lefts), batch.shape[1] * SIDE**2
     if count <= size:
-        raise UserError(f"chen needs over {size} patches, and the image has {count}: use one of at least 48×48 pixels")
+        raise UserError(f"chen needs over {size} patches, and the image has {count}: use one of at least 45×45 pixels")
     # About its median, an image's rounding errors stay far below the gaps between eigenvalues, in single precision too.
     centred = batch - batch[:, :, ::SIDE, ::SIDE].flatten(2).median(2).values[..., None, None]
     matrices = [covariance(*grid_moments(image, SIDE, tops, lefts), count) for image in centred]

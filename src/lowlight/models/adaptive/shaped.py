@@ -42,8 +42,8 @@ def find_flats(spectra: Spectra, strata: torch.Tensor, tolerance: float = TOLERA
     halves = spectra.energy.new_tensor(
         [[size * (band % 2 == odd and band > 0) for band, size in enumerate(SIZES)] for odd in (1, 0)]
     )
-    own = (halves @ spectra.energy[:, 0]).log()
-    texture = take(own.lerp(spectra.around(own.logsumexp(1))[:, None], NEIGHBOURS), strata)
+    own = halves @ spectra.energy[:, 0]
+    texture = take(own.log().lerp(spectra.around(own.sum(1).log())[:, None], NEIGHBOURS), strata)
     floor = sort(texture)[..., strata.shape[2] // 20, None]
     weight = ((1 - (texture - floor).clamp(0, 3).exp()) / tolerance).clamp(min=-25).exp()  # no denormals
     total = weight.sum(-1, keepdim=True)
