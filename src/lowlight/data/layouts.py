@@ -121,9 +121,9 @@ def _sides(folder: Path) -> tuple[Path, Path | None]:
             if not list_images(beside[0]):
                 raise UserError(f"{beside[0]} holds no images, so {parent} has no partners: fill it or remove it")
             raise UserError(f"{folder} holds pairs among other things: name {parent.parent}, or another such, alone")
-    beside = {child.name.lower(): child for child in folder.iterdir() if child.is_dir()}
-    if beside.keys() & HIGH_WORDS and (empty := sorted(beside.keys() & LOW_WORDS)):
-        raise UserError(f"{beside[empty[0]]} is empty, so the references beside it have no partners: fill it")
+    folders = {child.name.lower(): child for child in folder.iterdir() if child.is_dir()}
+    if folders.keys() & HIGH_WORDS and (empty := sorted(folders.keys() & LOW_WORDS)):
+        raise UserError(f"{folders[empty[0]]} is empty, so the references beside it have no partners: fill it")
     if low and len(children) == 2 and all(child.is_dir() for child in children):
         other = next(child for child in children if child != low)
         raise UserError(f"cannot tell whether {other} holds references: if so rename it to high, else name {low} alone")

@@ -40,7 +40,7 @@ def load_datasets(names: Sequence[str | Path], split: str) -> list[Dataset]:
         dataset = load_dataset(name, split)
         loaded[dataset.items[0].low.absolute(), len(dataset.items), dataset.paired] = name, dataset
     counts = Counter(dataset.name for _, dataset in loaded.values())
-    datasets = []
+    datasets: list[Dataset] = []
     for given, dataset in loaded.values():
         if counts[dataset.name] > 1 and not dataset.entry:
             dataset = replace(dataset, name="/".join(Path(os.path.abspath(given)).parts[-2:]))  # noqa: PTH100

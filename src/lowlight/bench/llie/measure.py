@@ -72,7 +72,7 @@ def identify(probe: Path, contender: Contender, device: torch.device) -> Identit
     if not contender.family:
         # We cannot see which files a user's code reads, so its result on one image vouches for them.
         try:
-            parts.append(hashlib.sha256(_enhance(contender, read_image(probe), device)[0]).hexdigest())
+            parts.append(hashlib.sha256(_enhance(contender, read_image(probe), device)[0].data).hexdigest())
         except METHOD_FAULTS:
             parts.append(uuid.uuid4().hex)
     return Identity(digest(parts), words, checksum)

@@ -2,12 +2,12 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from ..escaping import escape_plot
@@ -23,7 +23,7 @@ def plot_quality_against_time(summary: pd.DataFrame, suites: Sequence[Suite]) ->
     methods = summary.loc[summary["status"] == "ok", "method"].unique()
     figure = Figure(figsize=(3.4 * across + 3.4, max(3.6 * down, 0.23 * len(methods))), layout="constrained")
     colours, markers = itertools.cycle(matplotlib.color_sequences["tab10"]), itertools.cycle("osD^vPX")
-    styles = {method: {"color": next(colours), "marker": next(markers)} for method in methods}
+    styles: dict[str, Any] = {method: {"color": next(colours), "marker": next(markers)} for method in methods}
     handles = {}
     for index, suite in enumerate(suites, 1):
         axes = figure.add_subplot(down, across, index)
@@ -40,7 +40,7 @@ def plot_quality_against_time(summary: pd.DataFrame, suites: Sequence[Suite]) ->
                 handles[row["method"]] = axes.axhline(row[metric], color=style["color"], linestyle="--")
             else:
                 axes.vlines(row["ms"], row[f"{metric}_low"], row[f"{metric}_high"], style["color"], alpha=0.5)
-                handles[row["method"]] = axes.add_line(Line2D([row["ms"]], [row[metric]], linestyle="", **style))
+                handles[row["method"]] = axes.plot(row["ms"], row[metric], linestyle="", **style)[0]
         if rows["ms"].notna().any():
             axes.set(xscale="log", xlim=(rows["ms"].min() / 3.2, rows["ms"].max() * 3.2))
             axes.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
