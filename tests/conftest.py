@@ -6,6 +6,8 @@ import pytest
 
 from lowlight.cli import main
 
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # as the command does
+
 REAL_DATA = Path(os.environ["LOWLIGHT_DATA"]).resolve() if os.environ.get("LOWLIGHT_DATA") else None
 
 

@@ -11,14 +11,13 @@ import numpy as np
 import torch
 
 from .methods import ENHANCERS, Enhancer, get_enhancer
-from .support.arrays import check_image, from_float
+from .support.arrays import LUMA, check_image, from_float
 from .support.errors import UserError
 from .support.tensors import check_batch, pick_device, to_array, to_tensor
 from .support.tiles import pad_to_multiple
 
 Image = TypeVar("Image", np.ndarray, torch.Tensor)
 
-LUMA = (0.299, 0.587, 0.114)
 MAX_STRENGTH = 2.0
 FAR_PAST_WHITE = 4.0  # more than noise adds to 0..1: such floats are on another scale
 

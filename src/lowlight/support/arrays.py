@@ -5,6 +5,8 @@ from numpy.typing import DTypeLike
 
 from .errors import UserError
 
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # BT.601
+
 
 def check_image(image: np.ndarray) -> None:
     """Refuse an array that is not an image, or whose white level would be a guess."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...data.images import read_image
 from ...data.layouts import Item
-from ...support.arrays import from_float, to_float
+from ...support.arrays import LUMA, from_float, to_float
 from ...support.errors import UserError
 
 NOISES = {
@@ -17,7 +17,6 @@ NOISES = {
     "camera": "Eq. 8 camera noise",
     "real": "real camera noise",
 }
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 MOST_CLIPPED = 0.01
 HEADROOM = 0.06  # kept free at black and at white, so that some strength of camera noise does not clip
 

@@ -9,10 +9,10 @@ import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
 from ...data.images import encode_image
+from ...support.arrays import LUMA
 from .measuring import DCT, to_blocks
 
 QUALITIES = np.arange(30, 101)
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 BLOCKS = 160
 
 
