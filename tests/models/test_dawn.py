@@ -56,6 +56,13 @@ def test_a_black_sky_does_not_turn_grey(brightness):
     assert enhance(night)[:150].mean() < 16
 
 
+def test_a_coloured_lamp_keeps_its_colour(dark):
+    dark[20:90, 20:90] = (250, 120, 20)
+    bright = enhance(dark)
+    assert bright[120:].mean() > 1.5 * dark[120:].mean()
+    np.testing.assert_allclose(bright[55, 55], dark[55, 55], atol=25)
+
+
 def test_sixteen_bits_keep_their_depth(dark):
     assert len(np.unique(enhance(dark.astype(np.uint16) * 257))) > 10_000
 
@@ -73,7 +80,8 @@ def test_any_settings_give_a_rising_curve_that_keeps_white():
     ramp = torch.linspace(0, 1, 256).expand(200, 3, 1, 256)
     settings = torch.randn(200, sum(tone.SIZES), generator=torch.Generator().manual_seed(0))
     settings[:, :3] *= 0.05
-    settings[:, tone.SATURATION] = 0
+    settings[:, :3], settings[:, tone.GAINS] = settings[:, :1].clone(), settings[:, 3:4].clone()
+    settings[:, 7] = settings[:, 7].sigmoid()
     curves = tone.apply(ramp, settings)
     assert curves.diff(dim=3).min() > -1e-5
     torch.testing.assert_close(curves[..., -1], ramp[..., -1], atol=1e-4, rtol=0)

@@ -12,9 +12,10 @@ from ..batches import Draw
 
 PIXELS = 768
 
-# Of the pairs: a shorter exposure; a flat RAW development; a darkened copy of the finished photo; no change.
-SHARES = (0.38, 0.27, 0.02, 0.33)
-BRACKET, FLAT, DIMMED, FINE = range(4)
+# Of the pairs: a shorter exposure; a flat RAW development; a darkened copy of the finished photo; no change;
+# a night or backlit photo, whose lights are already as bright as they should be.
+SHARES = (0.33, 0.29, 0.02, 0.27, 0.09)
+BRACKET, FLAT, DIMMED, FINE, NIGHT = range(5)
 
 
 class _Random:
@@ -32,7 +33,7 @@ class _Random:
     def normal(self, deviation: float, channels: int = 1) -> np.ndarray:
         return self.rng.normal(0, deviation, (self.count, channels, 1)).astype(np.float32)
 
-    def chance(self, probability: float) -> np.ndarray:
+    def chance(self, probability: float | np.ndarray) -> np.ndarray:
         return self.uniform(0, 1) < probability
 
 
@@ -75,14 +76,19 @@ def exposure_pairs(thumbnails: Sequence[np.ndarray]) -> Draw:
         clean = np.where((kind == FLAT) | ((kind == FINE) & random.chance(0.3)), _retouch(clean, random), clean)
         clean = np.where((kind == FINE) & random.chance(0.4), photo, clean)
         low = np.select(
-            [kind == BRACKET, kind == FLAT, kind == DIMMED],
-            [_bracket(light, camera, random), _flat(light, random), _dimmed(clean, random)],
+            [kind == BRACKET, kind == FLAT, kind == DIMMED, kind == NIGHT],
+            [
+                _bracket(light, camera, random),
+                _flat(light, random),
+                _dimmed(clean, random),
+                _night(light, camera, random),
+            ],
             clean,
         )
         # However a dark photo came about, it is one that the user wants brighter.
-        wanted = (kind != FINE) | (_mean(clean) > 0.2)
-        brighter = camera.render(light * camera.exposure_for(light, 0.1 + 1.2 * _mean(clean)))
-        pair = {"low": low.clip(0, 1), "clean": np.where(wanted, clean, brighter)}
+        low = low.clip(0, 1)
+        by_design = ((kind == NIGHT) & (_brightest(low) > 0.65)) | ((kind == FINE) & (_mean(low) < 0.2))
+        pair = {"low": low, "clean": np.where(by_design, _open_shadows(low), clean)}
         # Borders and backdrops, up to the whole frame, are black in both, or within a grey level of it.
         lit = ~(random.chance(0.04) & (place[:, :1] < random.uniform(0.05, 1.15)))
         floor = random.uniform(-0.004, 0.005).clip(0) * rng.uniform(0.7, 1.3, photo.shape).astype(np.float32)
@@ -93,6 +99,10 @@ def exposure_pairs(thumbnails: Sequence[np.ndarray]) -> Draw:
 
 def _mean(image: np.ndarray) -> np.ndarray:
     return image.mean((1, 2), keepdims=True)
+
+
+def _brightest(image: np.ndarray, rank: int = PIXELS // 60) -> np.ndarray:
+    return np.partition(image.max(1), -rank)[:, -rank, None, None]
 
 
 def _saturate(image: np.ndarray, factor: np.ndarray) -> np.ndarray:
@@ -126,7 +136,7 @@ def _scene(photo: np.ndarray, place: np.ndarray, camera: _Response, kind: np.nda
     """Linear light in which 1 is the good rendering's white. Windows, lamps and skies go far above it."""
     light = camera.undo(photo)
     bracket = kind == BRACKET
-    harsh = bracket & random.chance(0.45)
+    harsh = bracket & random.chance(0.45) | (kind == NIGHT)
     blown = ((photo.mean(1, keepdims=True) - 0.7) / 0.3).clip(0) ** 2
     light = light * np.exp(blown * np.where(harsh, random.uniform(0, 3), random.uniform(0, 0.7)))
     distance = np.square(place - random.normal(0.4, 2) - 0.5).sum(1, keepdims=True)
@@ -134,19 +144,19 @@ def _scene(photo: np.ndarray, place: np.ndarray, camera: _Response, kind: np.nda
     light = light * np.exp(pool * np.where(harsh, random.uniform(0, 4), bracket * random.normal(0.7)))
     # Part way from the photo's own brightness to mid grey: a bracket's good frame is metered, not composed.
     own = _mean(photo)
-    mean = own + np.where(bracket, 0.7, 0.2) * (np.where(bracket, 0.47, 0.42) - own) + random.normal(0.02)
+    mean = own + np.where(bracket, 0.6, 0.2) * (np.where(bracket, 0.47, 0.42) - own) + random.normal(0.02)
     exposure = camera.exposure_for(light, mean.clip(0.05, 0.9))
     # A finished photo has something near white in it.
-    to_white = random.uniform(0.55, 1.1) / (np.partition(light.max(1), -4)[:, -4, None, None] + 1e-6)
+    to_white = random.uniform(0.55, 1.1) / (_brightest(light, 4) + 1e-6)
     light = light * np.where(bracket, exposure, np.maximum(exposure, np.sqrt(exposure * to_white)))
     # A night sky stays dark in the good rendering too.
-    sky = bracket & random.chance(0.1) & (place[:, :1] < random.uniform(0.25, 0.6))
+    sky = random.chance(np.select([bracket, kind == NIGHT], [0.1, 0.5])) & (place[:, :1] < random.uniform(0.25, 0.6))
     return np.where(sky, light.clip(0, 1) * random.log_uniform(0.003, 0.06), light)
 
 
 def _bracket(light: np.ndarray, camera: _Response, random: _Random) -> np.ndarray:
-    mean = np.minimum(0.065 * np.exp(random.normal(0.7)), 0.55 * _mean(camera.render(light[..., :96])))
-    low = camera.render(light * camera.exposure_for(light, mean) * np.exp(random.normal(0.03, 3)))
+    factor = (0.055 * np.exp(random.normal(0.8))).clip(0, 0.35)  # about four stops short
+    low = camera.render(light * factor * np.exp(random.normal(0.03, 3)))
     low = _saturate(low, random.uniform(0.95, 1.3))  # cameras mute colour as it nears white, not near black
     # Red and blue carry the white-balance gains, so a black-level error is larger in them, and tints the shadows.
     error = (random.normal(0.004) - 0.002) * random.uniform(0, 1.4)
@@ -166,6 +176,20 @@ def _retouch(clean: np.ndarray, random: _Random) -> np.ndarray:
     black = clean.min((1, 2), keepdims=True).clip(0, 0.3) * random.uniform(0.3, 1) + random.uniform(0, 0.03)
     clean = ((clean - black) / (1 - black)).clip(0)
     return clean + random.uniform(0, 0.5) * clean * (1 - clean) * (2 * clean - 1)
+
+
+def _night(light: np.ndarray, camera: _Response, random: _Random) -> np.ndarray:
+    """Exposed for the lit parts, so that the brightest few in a hundred reach white. Street light is seldom neutral."""
+    light = light * np.exp(random.normal(0.3) * np.array([[1], [0], [-2]], np.float32) + random.normal(0.1, 3))
+    light = light * random.log_uniform(0.4, 2) / (_brightest(light) + 1e-6)
+    mean = _mean(camera.render(light[..., :96])).clip(random.uniform(0.08, 0.12), random.uniform(0.14, 0.26))
+    return camera.render(light * camera.exposure_for(light, mean)) + random.uniform(-0.01, 0.015)
+
+
+def _open_shadows(low: np.ndarray) -> np.ndarray:
+    """A gentle lift that keeps every colour, and leaves the night a night."""
+    gain = (0.42 / (_mean(low) + 0.01)).clip(1, 4.5)
+    return low * gain / (1 + (gain - 1) * low.max(1, keepdims=True))
 
 
 def _dimmed(clean: np.ndarray, random: _Random) -> np.ndarray:

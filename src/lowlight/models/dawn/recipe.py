@@ -13,7 +13,7 @@ from ..curves import MAX_GAIN, lift, viewing_gain
 from ..losses import denoising_loss, log_error, noise_free
 from ..noisy_patches import many_cameras
 from ..sources import THUMBNAIL, Sources
-from ..training import Objective, Phase, adam, muon
+from ..training import Objective, Phase, muon
 from . import tone
 from .denoiser import Denoiser
 from .exposures import exposure_pairs
@@ -21,7 +21,7 @@ from .network import Dawn, load
 
 CROP = 64
 # Steps for the denoiser and for the tone head. `dawn` has no paper, so that preset is the shipped one.
-FROM_SCRATCH = {"quick": (800, 800), "shipped": (30_000, 8_000), "paper": (30_000, 8_000)}
+FROM_SCRATCH = {"quick": (800, 800), "shipped": (30_000, 6_000), "paper": (30_000, 6_000)}
 FINE_TUNING = {"quick": (600, 200), "shipped": (3_000, 600), "paper": (3_000, 600)}
 
 
@@ -32,7 +32,7 @@ def plan(preset: str, sources: Sources) -> tuple[Dawn, list[Phase]]:
         denoiser_steps, tone_steps = FROM_SCRATCH[preset]
         return network, [
             denoiser_phase(network.denoiser, many_cameras(photos, CROP), denoiser_steps, 0.012),
-            tone_phase(network.tone, exposure_pairs(thumbnails), tone_steps, 2e-3),
+            tone_phase(network.tone, exposure_pairs(thumbnails), tone_steps, 0.01),
         ]
     network = load(weights.SHIPPED / "dawn.safetensors")
     denoiser_steps, tone_steps = FINE_TUNING[preset]
@@ -42,7 +42,7 @@ def plan(preset: str, sources: Sources) -> tuple[Dawn, list[Phase]]:
     return network, [
         denoiser_phase(network.denoiser, random_crops(pairs, CROP), denoiser_steps, 0.003),
         replace(
-            tone_phase(network.tone, random_crops(small_pairs, THUMBNAIL * 3 // 4), tone_steps, 2e-4), batch_size=8
+            tone_phase(network.tone, random_crops(small_pairs, THUMBNAIL * 3 // 4), tone_steps, 0.002), batch_size=8
         ),
     ]
 
@@ -58,7 +58,7 @@ def denoiser_phase(denoiser: Denoiser, draw: Draw, steps: int, rate: float) -> P
 
 def tone_phase(head: tone.ToneHead, draw: Draw, steps: int, rate: float) -> Phase:
     return Phase(
-        steps, 48, draw, [Objective("tone", head, partial(tone_loss, head), adam(rate))], mixed_precision=False
+        steps, 48, draw, [Objective("tone", head, partial(tone_loss, head), muon(rate))], mixed_precision=False
     )
 
 

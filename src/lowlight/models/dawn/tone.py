@@ -1,6 +1,6 @@
 """Choosing a photo's exposure, contrast and colour from its histogram, and applying them.
 
-The result is one monotone curve per channel, so it can make no halo, and white stays white.
+A pixel's result depends only on its own colour, so there can be no halo, and white stays white.
 """
 
 import math
@@ -18,7 +18,8 @@ QUANTILES = (0.002, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99,
 BANDS = (0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1)  # of brightness rank, for the colour of each
 DEGREE = 6
 FEATURES = 1 + 3 * len(QUANTILES) + 5 * (len(BANDS) - 1)
-SIZES = (3, 3, 1, DEGREE)  # the settings: black levels, log gains, log saturation and the curve's log steps
+# The settings: black levels, log gains, log saturation, how far colours keep their ratios, and the curve's log steps.
+SIZES = (3, 3, 1, 1, DEGREE)
 GAINS, SATURATION = slice(3, 6), 6
 ORDERS = range(1, DEGREE + 1)
 
@@ -41,8 +42,9 @@ def describe(pixels: torch.Tensor) -> torch.Tensor:
 
 def apply(x: torch.Tensor, settings: torch.Tensor) -> torch.Tensor:
     """Black level, gain, a Bernstein curve and saturation. All-zero settings change nothing."""
-    black, log_gain, log_saturation, log_steps = settings[..., None, None].split(SIZES, 1)
-    z = lift(((x - black) / (1 - black)).clamp(0, 1), log_gain.exp())
+    black, log_gain, log_saturation, keep, log_steps = settings[..., None, None].split(SIZES, 1)
+    x = ((x - black) / (1 - black)).clamp(0, 1)
+    z = lift(x, log_gain.exp())
     # Rising control points make a rising polynomial; this matrix turns them into its plain coefficients.
     to_powers = x.new_tensor(
         [[(-1) ** (k - i) * math.comb(DEGREE, k) * math.comb(k, i) for k in ORDERS] for i in ORDERS]
@@ -52,8 +54,15 @@ def apply(x: torch.Tensor, settings: torch.Tensor) -> torch.Tensor:
     for coefficient in reversed(coefficients[:-1]):
         y = torch.addcmul(coefficient, y, z)
     y = y * z
+    # A curve for each channel would turn an orange lamp yellow, so what is already bright keeps its colour's ratios.
+    highest = _highest(x)
+    y = torch.lerp(y, x * (_highest(y) / highest.clamp_min(1e-4)), keep + (1 - keep) * highest**3)
     grey = (y[:, :1] + y[:, 1:2] + y[:, 2:]) / 3
     return torch.lerp(grey, y, log_saturation.exp())
+
+
+def _highest(x: torch.Tensor) -> torch.Tensor:
+    return x[:, :1].maximum(x[:, 1:2]).maximum(x[:, 2:])
 
 
 def keep_grey(settings: torch.Tensor, image: torch.Tensor) -> torch.Tensor:
@@ -82,20 +91,20 @@ class ToneHead(nn.Module):
 
     def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         gain = viewing_gain(pixels).flatten(1)
-        black, cast, saturation, steps, exposure, needed = self.last(self.body(describe(pixels))).split(
+        black, cast, saturation, keep, steps, exposure, needed = self.last(self.body(describe(pixels))).split(
             (*SIZES, 1, 1), 1
         )
         # Colour differences start small, and black is in units of the lifted image.
         log_gain = (gain.log() + exposure).clamp_max(math.log(MAX_GAIN)) + 0.2 * (cast - cast.mean(1, keepdim=True))
         black = torch.lerp(black.mean(1, keepdim=True), black, 0.3).tanh()
         black = black * torch.where(black > 0, 0.4 / gain, 0.15 / log_gain.exp().clamp_min(1))  # black never turns grey
-        return torch.cat([black, log_gain, 0.3 * saturation, steps], 1), 4 * needed.flatten()
+        return torch.cat([black, log_gain, 0.3 * saturation, (2 * keep - 2).sigmoid(), steps], 1), 4 * needed.flatten()
 
     def choose(self, image: torch.Tensor, strength: float) -> torch.Tensor:
         """The settings for whole images: none for one that is well exposed, and one stop more at strength 2."""
         thumbnail = functional.adaptive_avg_pool2d(image, THUMBNAIL)
         settings, needed = self(thumbnail)
-        share = ((needed - 1) / 2).clamp(0, 1)[:, None]  # spoiling a good photo is the worse mistake
+        share = ((needed - 0.5) / 2).clamp(0, 1)[:, None]  # spoiling a good photo is the worse mistake
         share = share * ((WELL_EXPOSED - thumbnail.mean((1, 2, 3))) / 0.07).clamp(0, 1)[:, None]
         settings = settings * share * min(strength, 1)
         settings[:, GAINS] += max(strength - 1, 0) * math.log(2)
