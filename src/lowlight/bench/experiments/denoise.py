@@ -136,7 +136,7 @@ def _run_nothing(test: Photos, count: int, _network: None, _device: torch.device
 
 def _tables(scores: Scores) -> list[Table]:
     def measured(method: str) -> dict[str, object]:
-        return {"method": method} | scores.cells(method)
+        return {"method": method, **scores.cells(method)}
 
     networks = [
         measured(method)

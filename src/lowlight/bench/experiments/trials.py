@@ -9,10 +9,9 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
-from torch import nn
 
 from ...metrics import get_metric
-from ...models.training import Phase, fit, seeded
+from ...models.training import fit, seeded
 from ...support.arrays import convert
 from ...support.progress import note
 from ...support.tensors import to_array, to_tensor
@@ -44,8 +43,8 @@ class Trial:
     """
 
     name: str
-    evaluate: partial[Iterable[Outcome | Row]]
-    build: partial[tuple[nn.Module, Sequence[Phase]]] | None = None
+    evaluate: partial[Any]
+    build: partial[Any] | None = None
     seed: int = 0
 
 
@@ -57,10 +56,11 @@ def run_trial(cache: Cache, code: str, metrics: Sequence[str], trial: Trial, dev
         network = None
         if trial.build:
             title = f"{trial.name}, seed {trial.seed}"
-            note(f"Training {title}")
+            checkpoint, identity = cache.folder / f"{training[:32]}.pt", {"trial": training}
+            if not checkpoint.exists():
+                note(f"Training {title}")
             with seeded(trial.seed):
                 network, phases = trial.build()
-            checkpoint, identity = cache.folder / f"{training[:32]}.pt", {"trial": training}
             fit(network, phases, checkpoint=checkpoint, identity=identity, device=device, seed=trial.seed, title=title)
         with torch.no_grad():
             return _score(trial.evaluate(network, device), metrics, device)
