@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .errors import UserError
 
@@ -19,12 +19,21 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _Inline(Executor):
+    """Runs each task in the caller's thread, where Ctrl-C reaches it however long it is."""
+
+    def submit(self, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        future: Future[Result] = Future()
+        future.set_result(function(*args, **kwargs))
+        return future
+
+
 @contextmanager
 def open_executor(workers: int | None = None, scheduler: str | None = None) -> Iterator[tuple[Executor, int]]:
     """Yield an executor and how many tasks it runs at once. `scheduler` is a Dask address or scheduler file."""
     if scheduler is None:
         count = workers or core_count()
-        pool = ThreadPoolExecutor(count)
+        pool = ThreadPoolExecutor(count) if count > 1 else _Inline()
         try:
             yield pool, count
         finally:
@@ -50,7 +59,7 @@ def ordered_map(
     pending: deque[Future[Result]] = deque()
     try:
         for task in tasks:
-            if len(pending) >= ahead:
+            while pending and (len(pending) >= ahead or pending[0].done()):
                 yield pending.popleft().result()
             pending.append(executor.submit(function, task))
         while pending:
