@@ -67,13 +67,14 @@ def run_experiment(
         found = run_tasks(work, trials, description="Trials", device=device, scheduler=scheduler)
         rows = pd.DataFrame([row for part in found for row in part])
         scores = Scores(rows.drop(columns="picture"), metrics, experiment.published)
+        summary = scores.summary()
         results = Results(
             f"{experiment.title} ({preset} preset)",
             scores.rows,
-            scores.summary(),
+            summary,
             [*experiment.tables(scores), *scores.differences(experiment.pairs)],
             notes=[*(f"{role} {group.title}." for role, group in photos.items()), *experiment.notes],
-            figures={"outputs": contact_sheet(rows)},
+            figures={"outputs": contact_sheet(rows, list(summary["method"]))},
             record={
                 "preset": preset,
                 "seeds": list(repeats),

@@ -116,11 +116,11 @@ def verdict(gaps: pd.DataFrame) -> str:
     return "better" if signs == {1} else "worse"
 
 
-def contact_sheet(rows: pd.DataFrame) -> Figure:
+def contact_sheet(rows: pd.DataFrame, methods: Sequence[str]) -> Figure:
     """The middle of the first test image: its reference, and each method's output from the first seed."""
-    first = rows.dropna(subset="picture").drop_duplicates("method")
-    halves = [np.hsplit(decode_picture(picture), 2) for picture in first["picture"]]
-    panels = [("reference", halves[0][1]), *zip(first["method"], (half[0] for half in halves), strict=True)]
+    first = rows.groupby("method")["picture"].first()
+    halves = [np.hsplit(decode_picture(first[method]), 2) for method in methods]
+    panels = [("reference", halves[0][1]), *zip(methods, (half[0] for half in halves), strict=True)]
     lines = math.ceil(len(panels) / 7)
     columns = math.ceil(len(panels) / lines)
     figure = Figure(figsize=(1.6 * columns, 1.85 * lines), layout="constrained")
