@@ -92,6 +92,13 @@ def test_a_folder_without_splits_is_never_scored_on_its_training_photos():
     assert names[1] and sorted(names[0] + names[1]) == list("01234")
 
 
+def test_photos_cut_to_fit_in_memory_are_said_to_be(monkeypatch):
+    assert "middle" not in training_photos("sample").title
+    monkeypatch.setattr("lowlight.bench.experiments.photos.PIXEL_BUDGET", 4 * 200**2)
+    photos = training_photos("sample")
+    assert "middle 200×200" in photos.title and {case.low.shape for case in photos.read()} == {(200, 200, 3)}
+
+
 def test_an_unreadable_file_is_named_and_the_rest_are_used(toolkit, tmp_path):
     (tmp_path / "pairs/low/1.png").write_bytes(b"not an image")
     outcome = toolkit(*COMMAND, "--sources", "real")

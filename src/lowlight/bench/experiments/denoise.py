@@ -50,7 +50,7 @@ class Budget:
 PRESETS = {
     "quick": (Budget(32, 6, 24), 6, 128),
     "shipped": (Budget(500, 8, 32), 50, 128),
-    "paper": (Budget(4000, 16, 128, muon=False), 99, None),  # it gives no batch or crop: these are its enhancer's
+    "paper": (Budget(4000, 16, 128, muon=False), 99, 1024),  # it gives no batch or crop: these are its enhancer's
 }
 
 

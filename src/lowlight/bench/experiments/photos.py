@@ -74,10 +74,10 @@ def middle(image: np.ndarray, side: int) -> np.ndarray:
 
 
 def _gather(dataset: Dataset, count: int | None, side: int | None) -> Photos:
-    items, hashes, unreadable = [], [], []
+    items, hashes, unreadable, longest = [], [], [], 0
     for item in dataset.items[:count]:
         try:
-            item.read()
+            longest = max(longest, *item.read()[0].shape[:2])
         except SizeMismatch:
             raise
         except (UserError, OSError) as fault:
@@ -89,8 +89,8 @@ def _gather(dataset: Dataset, count: int | None, side: int | None) -> Photos:
         raise UserError(f"no image of {dataset.name} could be read: {unreadable[0]}")
     title = dataset.describe()
     title += f" ({len(items)} of them)" * (len(items) < len(dataset.items))
-    title += f", the middle {side}×{side} of each" * (side is not None)
     side = side or max(math.isqrt(PIXEL_BUDGET // len(items)), SMALLEST_WINDOW)
+    title += f", the middle {side}×{side} of each" * (longest > side)
     return Photos(title, digest(hashes), side, items, dataset.folders, unreadable, dataset.synthetic)
 
 

@@ -46,7 +46,7 @@ class Budget:
 PRESETS = {
     "quick": (Budget(150, 50, 6), 8, 96),
     "shipped": (Budget(800, 500, 8), 50, 192),
-    "paper": (Budget(None, 50_000, 128), 50, None),
+    "paper": (Budget(None, 50_000, 128), 50, 1024),
 }
 
 
