@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 
 def note(message: str) -> None:
@@ -16,11 +18,18 @@ def progress(description: str, total: int, *, done: int = 0) -> Iterator[Callabl
     if not sys.stderr.isatty():
         yield lambda _: None
         return
-    from rich.console import Console
     from rich.markup import escape
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Progress(*columns, console=_console(), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(escape(description), total=total, completed=done)
         yield lambda n: bar.advance(task, n)
+
+
+@cache
+def _console() -> Any:
+    """One for all, so that a bar inside another is drawn below it."""
+    from rich.console import Console
+
+    return Console(stderr=True)

@@ -5,6 +5,7 @@ Noise plays no part here, as the head sees a denoised thumbnail. What matters is
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from ...support.arrays import to_float
@@ -62,9 +63,9 @@ class _Response:
         return factor.clip(0, 1e4)
 
 
-def exposure_pairs(thumbnails: Sequence[np.ndarray]) -> Draw:
-    """Batches of `low` and `clean`, each N×PIXELS×1×3 floats, from square thumbnails of well-exposed photos."""
-    colours = np.stack([to_float(thumbnail) for thumbnail in thumbnails])
+def exposure_pairs(photos: Sequence[np.ndarray]) -> Draw:
+    """Batches of `low` and `clean`, each N×PIXELS×1×3 floats, from well-exposed photos."""
+    colours = np.stack([to_float(cv2.resize(photo, (128, 128), interpolation=cv2.INTER_NEAREST)) for photo in photos])
 
     def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
         random = _Random(rng, count)

@@ -21,18 +21,18 @@ from .network import Dawn, load
 
 CROP = 64
 # Steps for the denoiser and for the tone head. `dawn` has no paper, so that preset is the shipped one.
-FROM_SCRATCH = {"quick": (800, 800), "shipped": (30_000, 6_000), "paper": (30_000, 6_000)}
+FROM_SCRATCH = {"quick": (800, 800), "shipped": (30_000, 3_000), "paper": (30_000, 3_000)}
 FINE_TUNING = {"quick": (600, 200), "shipped": (3_000, 600), "paper": (3_000, 600)}
 
 
 def plan(preset: str, sources: Sources) -> tuple[Dawn, list[Phase]]:
     """Clean photos train from scratch. A patch set or real pairs fine-tune the shipped weights."""
     if not (sources.is_patch_set or sources.is_paired()):
-        network, (photos, thumbnails) = Dawn(), sources.clean_photos()
+        network, photos = Dawn(), sources.clean_photos()[0]
         denoiser_steps, tone_steps = FROM_SCRATCH[preset]
         return network, [
             denoiser_phase(network.denoiser, many_cameras(photos, CROP), denoiser_steps, 0.012),
-            tone_phase(network.tone, exposure_pairs(thumbnails), tone_steps, 0.01),
+            tone_phase(network.tone, exposure_pairs(photos), tone_steps, 0.01),
         ]
     network = load(weights.SHIPPED / "dawn.safetensors")
     denoiser_steps, tone_steps = FINE_TUNING[preset]
@@ -57,8 +57,11 @@ def denoiser_phase(denoiser: Denoiser, draw: Draw, steps: int, rate: float) -> P
 
 
 def tone_phase(head: tone.ToneHead, draw: Draw, steps: int, rate: float) -> Phase:
+    def with_blur(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
+        return draw(rng, count) | {"blur": 0.15 * rng.standard_normal((count, tone.FEATURES), np.float32)}
+
     return Phase(
-        steps, 48, draw, [Objective("tone", head, partial(tone_loss, head), muon(rate))], mixed_precision=False
+        steps, 48, with_blur, [Objective("tone", head, partial(tone_loss, head), muon(rate))], mixed_precision=False
     )
 
 
@@ -70,7 +73,7 @@ def denoiser_loss(denoiser: Denoiser, batch: Batch) -> torch.Tensor:
 
 def tone_loss(head: tone.ToneHead, batch: Batch) -> torch.Tensor:
     low, clean = batch["low"], batch["clean"]
-    settings, logit = head(low)
+    settings, logit = head(low, batch["blur"])
     needed = ((low - clean).square().mean((1, 2, 3)) > 0.005 * clean.square().mean((1, 2, 3))).float()
-    error = log_error(tone.apply(low[:, :, ::4], settings), clean[:, :, ::4], 2e-3)
-    return (error * needed).mean() + functional.binary_cross_entropy_with_logits(logit, needed)
+    error = log_error(tone.apply(low[:, :, ::4], settings), clean[:, :, ::4], 6e-3)
+    return 1.4 * (error * needed).mean() + functional.binary_cross_entropy_with_logits(logit, needed)

@@ -10,9 +10,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ..curves import MAX_GAIN, lift, viewing_gain
+from ..curves import MAX_GAIN, MID_GREY, lift, odds, viewing_gain
 
-THUMBNAIL = 96
+THUMBNAIL = 128
 WELL_EXPOSED = 0.41  # a photo with this mean is left alone, however flat it is
 QUANTILES = (0.002, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99, 0.998)
 BANDS = (0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1)  # of brightness rank, for the colour of each
@@ -24,9 +24,17 @@ GAINS, SATURATION = slice(3, 6), 6
 ORDERS = range(1, DEGREE + 1)
 
 
-def describe(pixels: torch.Tensor) -> torch.Tensor:
+def meter(pixels: torch.Tensor) -> torch.Tensor:
+    """N×1×1×1: the gain after which the mean is mid grey. Unlike the mean before it, a few lamps hardly move that."""
+    some, gain = pixels.flatten(2)[..., ::3, None], viewing_gain(pixels)
+    for _ in range(4):
+        mean = lift(some, gain).mean((1, 2, 3), keepdim=True).clamp(1e-4, 0.99)
+        gain = (gain * odds(MID_GREY) / odds(mean)).clamp(1, MAX_GAIN)
+    return gain
+
+
+def describe(pixels: torch.Tensor, gain: torch.Tensor) -> torch.Tensor:
     """N×3×H×W -> N×FEATURES. Only the distribution of colours is kept: 200 photos are too few to learn content from."""
-    gain = viewing_gain(pixels)
     z = lift(pixels, gain).flatten(2)
     count = z.shape[2]
     ranks = [round(share * (count - 1)) for share in QUANTILES]
@@ -89,11 +97,11 @@ class ToneHead(nn.Module):
         nn.init.zeros_(self.last.weight)
         nn.init.zeros_(self.last.bias)
 
-    def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        gain = viewing_gain(pixels).flatten(1)
-        black, cast, saturation, keep, steps, exposure, needed = self.last(self.body(describe(pixels))).split(
-            (*SIZES, 1, 1), 1
-        )
+    def forward(self, pixels: torch.Tensor, blur: torch.Tensor | float = 0.0) -> tuple[torch.Tensor, torch.Tensor]:
+        """`blur` is added to the features in training, so that the head leans on no fine point of synthetic pairs."""
+        gain = meter(pixels)
+        answers, gain = self.last(self.body(describe(pixels, gain) + blur)), gain.flatten(1)
+        black, cast, saturation, keep, steps, exposure, needed = answers.split((*SIZES, 1, 1), 1)
         # Colour differences start small, and black is in units of the lifted image.
         log_gain = (gain.log() + exposure).clamp_max(math.log(MAX_GAIN)) + 0.2 * (cast - cast.mean(1, keepdim=True))
         black = torch.lerp(black.mean(1, keepdim=True), black, 0.3).tanh()
@@ -102,7 +110,9 @@ class ToneHead(nn.Module):
 
     def choose(self, image: torch.Tensor, strength: float) -> torch.Tensor:
         """The settings for whole images: none for one that is well exposed, and one stop more at strength 2."""
-        thumbnail = functional.adaptive_avg_pool2d(image, THUMBNAIL)
+        thumbnail = functional.interpolate(
+            image, THUMBNAIL, mode="nearest-exact"
+        )  # averaging would change the histogram
         settings, needed = self(thumbnail)
         share = ((needed - 0.5) / 2).clamp(0, 1)[:, None]  # spoiling a good photo is the worse mistake
         share = share * ((WELL_EXPOSED - thumbnail.mean((1, 2, 3))) / 0.07).clamp(0, 1)[:, None]
