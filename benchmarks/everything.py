@@ -1,11 +1,12 @@
 """Time every command and public function on a small and a ten times larger input, beside its peer or its floor.
 
 Usage: python benchmarks/everything.py [WORD ...]. Words keep the rows whose names hold one of them.
-It prints Markdown, needs Linux and an idle machine, and takes about ten minutes on two cores.
+It prints Markdown, needs Linux and an idle machine, and takes about a quarter of an hour on two cores.
 """
 
 import multiprocessing
 import resource
+import shutil
 import statistics
 import sys
 import tempfile
@@ -108,6 +109,16 @@ def commands(scale):
     }
 
 
+def best(run, *words):
+    """Of two runs, as the first may find the files out of the system's cache. A benchmark must not reuse its work."""
+    costs = []
+    for _ in range(2):
+        for kept in Path().glob("*/.cache"):
+            shutil.rmtree(kept)
+        costs.append(run(*words))
+    return min(costs)
+
+
 def show(name, costs, peer, peer_costs):
     cells = [f"{1000 * seconds:.1f} ms" if seconds < 1 else f"{seconds:.2f} s" for seconds, *_ in costs]
     ratios = " / ".join(f"{ours[0] / theirs[0]:.2f}" for ours, theirs in zip(costs, peer_costs, strict=False))
@@ -141,7 +152,7 @@ def main(words):
         for line, floor in commands(scale).items():
             name = " ".join(line.split()[: 2 if line.startswith(("bench", "data")) else 1])
             if wanted(name) or (name == "synth" and wanted("inspect")):
-                costs.setdefault(name, []).append((toolkit(*line.split()), python("-c", floor)))
+                costs.setdefault(name, []).append((best(toolkit, *line.split()), best(python, "-c", floor)))
     for name, both in costs.items():
         show(name, [ours for ours, _ in both], "its floor", [floor for _, floor in both])
     for line in filter(wanted, ("train dawn", "train nai2", "train progretinex")):

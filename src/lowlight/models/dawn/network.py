@@ -35,7 +35,8 @@ class Dawn(nn.Module):
 
         clean = tiled(denoise, x, tile=TILE, margin=self.denoiser.reach)
         settings = tone.keep_grey(self.tone.choose(clean, strength), x)
-        return tiled(lambda piece: tone.apply(piece, settings), clean, tile=TILE, margin=0)
+        # Small tiles stay in the cache through the curve's many passes.
+        return tiled(lambda piece: tone.apply(piece, settings), clean, tile=256, margin=0)
 
 
 def load(path: Path) -> Dawn:

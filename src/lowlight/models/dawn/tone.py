@@ -10,9 +10,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from ...baselines.noise.planes import sort
 from ..curves import MAX_GAIN, MID_GREY, lift, odds, viewing_gain
 
-THUMBNAIL = 128
+THUMBNAIL = 96
 WELL_EXPOSED = 0.41  # a photo with this mean is left alone, however flat it is
 QUANTILES = (0.002, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99, 0.998)
 BANDS = (0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 1)  # of brightness rank, for the colour of each
@@ -40,7 +41,7 @@ def describe(pixels: torch.Tensor, gain: torch.Tensor) -> torch.Tensor:
     ranks = [round(share * (count - 1)) for share in QUANTILES]
     grey, order = z.mean(1).sort()
     highest, lowest = z.amax(1), z.amin(1)
-    tones = [grey[:, ranks], highest.sort().values[:, ranks], lowest.sort().values[:, ranks]]
+    tones = [grey[:, ranks], sort(highest)[:, ranks], sort(lowest)[:, ranks]]
     red, green, blue = z.unbind(1)
     colour = torch.stack([red - green, blue - green, (red - green).abs(), (blue - green).abs(), highest - lowest], 1)
     colour = colour.gather(2, order[:, None].expand_as(colour))
