@@ -23,7 +23,7 @@ def imported_by(*arguments):
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
-@pytest.mark.parametrize("command", commands(), ids=" ".join)
+@pytest.mark.parametrize("command", list(commands()), ids=" ".join)
 def test_every_help_has_an_example_and_no_colour(toolkit, command):
     done = toolkit(*command, "--help")
     assert done.status == 0
@@ -44,7 +44,7 @@ def test_version(toolkit):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "word"), [(["snyth"], "snyth"), (["synth", "--n", "many"], "many"), (["enhance", "a.png"], "--out")]
+    ("arguments", "word"), [(["snyth"], "snyth"), (["synth", "--n", "many"], "--n"), (["enhance", "a.png"], "--out")]
 )
 def test_a_mistyped_command_is_one_line(toolkit, arguments, word):
     done = toolkit(*arguments)

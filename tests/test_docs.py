@@ -4,7 +4,6 @@ import doctest
 import importlib
 import re
 import runpy
-import shlex
 from pathlib import Path
 
 import pytest
@@ -35,8 +34,8 @@ def test_python_examples_run(page):
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_commands_name_real_options(page):
     text = page.read_text(encoding="utf-8").replace("\\\n", " ")
-    for line in re.findall(r"(?:^ *|`|bin/)toolkit ([^`\n#|>]+)", text, re.M):
-        command, words = typer.main.get_command(app), shlex.split(line)
+    for line in re.findall(r"(?:^ *|`|bin/)toolkit ((?:[^`\n#|> ]| (?! ))+)", text, re.M):
+        command, words = typer.main.get_command(app), line.split()
         while words and hasattr(command, "commands") and re.fullmatch(r"[a-z][a-z-]*", words[0]):
             command = command.commands[words.pop(0)]
         known = {option for parameter in command.params for option in (*parameter.opts, *parameter.secondary_opts)}

@@ -61,6 +61,13 @@ def test_a_coloured_lamp_keeps_its_colour(dark):
     bright = enhance(dark)
     assert bright[120:].mean() > 1.5 * dark[120:].mean()
     np.testing.assert_allclose(bright[55, 55], dark[55, 55], atol=25)
+    assert bright[35:75, 35:75].std((0, 1)).max() < 0.6
+
+
+def test_a_small_lamp_stays_brighter_than_its_glow(dark):
+    dark[20:44, 20:44], dark[28:36, 28:36] = (110, 40, 30), (250, 90, 70)
+    bright = enhance(dark).astype(int)
+    assert (bright[32, 32] > bright[24, 24]).all()
 
 
 def test_sixteen_bits_keep_their_depth(dark):

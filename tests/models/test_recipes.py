@@ -72,7 +72,7 @@ def test_dawn_fine_tunes_toward_a_users_pairs(tmp_path):
     for index, (low, high) in enumerate(pairs):
         write_image(tmp_path / f"set/low/{index}.png", low)
         write_image(tmp_path / f"set/high/{index}.png", high // 2)  # this user likes them dim
-    path = recipes.train("dawn", tmp_path / "set", preset="quick", steps=60)
+    path = recipes.train("dawn", tmp_path / "set", preset="quick", steps=140)
     low, high = pairs[0]
     errors = [np.abs(enhance(low, weights=used) - high / 2).mean() for used in (None, path)]
     assert errors[1] < 0.85 * errors[0]

@@ -31,12 +31,16 @@ class Dawn(nn.Module):
 
         def denoise(piece: torch.Tensor) -> torch.Tensor:
             with torch.autocast(x.device.type, torch.bfloat16) if has_fast_bfloat16(x.device) else nullcontext():
-                return lift(self.denoiser(lift(piece, gain), gain).clamp_(0, 1), 1 / gain)
+                lifted = self.denoiser(lift(piece, gain), gain).clamp_(0, 1)
+            # Where the lift flattens the highlights, undoing it would magnify the network's errors by as much.
+            slope = gain / (piece * (gain - 1)).add_(1).square_()
+            return piece.lerp(lift(lifted, 1 / gain), slope.clamp_(max=1))
 
         clean = tiled(denoise, x, tile=TILE, margin=self.denoiser.reach)
         settings = tone.keep_grey(self.tone.choose(clean, strength), x)
+        lamps = tone.large_lamps(x)
         # Small tiles stay in the cache through the curve's many passes.
-        return tiled(lambda piece: tone.apply(piece, settings), clean, tile=256, margin=0)
+        return tiled(lambda piece: tone.apply(piece, settings, lamps), clean, tile=256, margin=0)
 
 
 def load(path: Path) -> Dawn:

@@ -49,8 +49,11 @@ def describe(pixels: torch.Tensor, gain: torch.Tensor) -> torch.Tensor:
     return torch.cat([gain.log().flatten(1) - 1.5, 4 * torch.cat(tones, 1) - 2, 6 * torch.cat(bands, 1)], 1)
 
 
-def apply(x: torch.Tensor, settings: torch.Tensor) -> torch.Tensor:
-    """Black level, gain, a Bernstein curve and saturation. All-zero settings change nothing."""
+def apply(x: torch.Tensor, settings: torch.Tensor, lamps: torch.Tensor | float = 1.0) -> torch.Tensor:
+    """Black level, gain, a Bernstein curve and saturation. All-zero settings change nothing.
+
+    `lamps`, from 0 to 1, is how far what is already bright keeps its colour.
+    """
     black, log_gain, log_saturation, keep, log_steps = settings[..., None, None].split(SIZES, 1)
     x = ((x - black) / (1 - black)).clamp(0, 1)
     z = lift(x, log_gain.exp())
@@ -65,13 +68,22 @@ def apply(x: torch.Tensor, settings: torch.Tensor) -> torch.Tensor:
     y = y * z
     # A curve for each channel would turn an orange lamp yellow, so what is already bright keeps its colour's ratios.
     highest = _highest(x)
-    y = torch.lerp(y, x * (_highest(y) / highest.clamp_min(1e-4)), keep + (1 - keep) * highest**3)
+    y = torch.lerp(y, x * (_highest(y) / highest.clamp_min(1e-4)), keep + (1 - keep) * lamps * highest**3)
     grey = (y[:, :1] + y[:, 1:2] + y[:, 2:]) / 3
     return torch.lerp(grey, y, log_saturation.exp())
 
 
 def _highest(x: torch.Tensor) -> torch.Tensor:
     return x[:, :1].maximum(x[:, 1:2]).maximum(x[:, 2:])
+
+
+def large_lamps(image: torch.Tensor) -> torch.Tensor:
+    """N×1×1×1, which reaches 1 where lamps fill a fiftieth of the frame.
+
+    Smaller ones go toward white, as in a longer exposure: in their own colour they would be darker than their glow.
+    """
+    share = (_highest(image[..., ::4, ::4]) > 0.7).float().mean((1, 2, 3), keepdim=True)
+    return (100 * share - 1).clamp(0, 1)
 
 
 def keep_grey(settings: torch.Tensor, image: torch.Tensor) -> torch.Tensor:
