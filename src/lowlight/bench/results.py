@@ -74,7 +74,8 @@ def open_output(out: Path, *, inputs: Iterable[Path] = ()) -> Iterator[Cache]:
         if out.resolve().is_relative_to(folder.resolve()):
             raise UserError(f"--out {out} is inside {folder}, so results would be read as inputs: choose another --out")
     cache = out.resolve() / ".cache"
-    with exclusive(cache):
+    # Arrow's strings, which pandas prefers where it is installed, cannot hold a file name that is not Unicode.
+    with exclusive(cache), pd.option_context("mode.string_storage", "python"):
         for left_by_crash in [*out.glob(PARTIAL_FILES), *cache.glob(PARTIAL_FILES)]:
             left_by_crash.unlink(missing_ok=True)
         yield Cache(cache)

@@ -38,7 +38,7 @@ class Survey:
 
         from ..tables import Table, to_text
 
-        levels = pd.DataFrame(self.rows, columns=["image", "width", "height", "method", "sigma"])
+        levels = pd.DataFrame(self.rows, columns=["image", "width", "height", "method", "sigma"], dtype=object)
         tables = [Table("Noise, as a standard deviation on the 0–255 scale", levels)]
         for row in self.rows:
             if "curve" in row:
