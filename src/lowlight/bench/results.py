@@ -21,14 +21,13 @@ from matplotlib.figure import Figure
 
 from .. import __version__
 from ..support.errors import UserError
-from ..support.files import exclusive, write_bytes, write_text
+from ..support.files import PARTIAL_FILES, exclusive, write_bytes, write_text
 from .cache import Cache
 from .escaping import escape_latex, escape_markdown, printable
 from .tables import Table, to_csv, to_latex, to_markdown, to_text
 
 FORMAT_VERSION = 1
 LIBRARIES = ("numpy", "scipy", "torch", "numba", "scikit-image", "opencv-python-headless")
-PARTIAL_FILES = ".????????????.partial"
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,16 @@
 """The command groups, and the options that several commands share."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from .. import __version__
 from ..support.errors import UserError
+from ..support.progress import note
+
+if TYPE_CHECKING:
+    from ..bench.results import Results
 
 app = typer.Typer(
     help="Make low-light training data, measure noise, compare enhancers and brighten photos.",
@@ -31,6 +36,14 @@ def split_list(text: str, option: str) -> list[str]:
     if not entries:
         raise UserError(f"{option} is empty: give a comma-separated list")
     return entries
+
+
+def show_results(results: "Results", out: Path) -> None:
+    """End a benchmark's command: its tables, where its files are, and status 1 if anything failed."""
+    print(results.text())
+    note(f"Wrote {out / 'report.html'}, with the tables and pictures beside it.")
+    if results.failures:
+        raise typer.Exit(1)
 
 
 def _show_version(asked: bool) -> None:

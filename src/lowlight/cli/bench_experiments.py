@@ -8,8 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ..support.errors import unknown_name
-from ..support.progress import note
-from .app import Device, Scheduler, bench, split_list
+from .app import Device, Scheduler, bench, show_results, split_list
 
 ABLATIONS = ("nai2", "progretinex")
 
@@ -100,7 +99,4 @@ def _run(
     results = run_experiment(
         plan, out=out, preset=preset, seeds=seeds, metrics=further, device=device, scheduler=scheduler
     )
-    print(results.text())
-    note(f"Wrote {out / 'report.html'}, with the tables and a sheet of outputs beside it.")
-    if results.failures:
-        raise typer.Exit(1)
+    show_results(results, out)

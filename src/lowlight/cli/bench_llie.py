@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from ..support.errors import UserError
-from ..support.progress import note
-from .app import Device, Scheduler, Seed, bench, split_list
+from .app import Device, Scheduler, Seed, bench, show_results, split_list
 
 METHODS_HELP = (
     "Names from `toolkit methods`, and your own: NAME=DIR (finished outputs), NAME=module:function (from an H×W×3 "
@@ -53,7 +52,4 @@ def llie(
         device=device,
         scheduler=scheduler,
     )
-    print(results.text())
-    note(f"Wrote {out / 'report.html'}, with the tables and images beside it.")
-    if results.failures:
-        raise typer.Exit(1)
+    show_results(results, out)

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from ..support.errors import UserError
-from ..support.progress import note
-from .app import Device, Scheduler, Seed, bench, split_list
+from .app import Device, Scheduler, Seed, bench, show_results, split_list
 
 DEFAULT_COUNT = 10
 NOISE_HELP = (
@@ -59,7 +58,4 @@ def noise_est(
         device=device,
         scheduler=scheduler,
     )
-    print(results.text())
-    note(f"Wrote {out / 'report.html'}, with the tables and plots beside it.")
-    if results.failures:
-        raise typer.Exit(1)
+    show_results(results, out)

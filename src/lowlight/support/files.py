@@ -9,6 +9,8 @@ from pathlib import Path
 
 from .errors import UserError
 
+PARTIAL_FILES = ".????????????.partial"  # what `atomic_path` leaves after `kill -9`
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:

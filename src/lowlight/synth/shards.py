@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..support.errors import UserError
+from ..support.files import PARTIAL_FILES
 from .store import Header, read_header
 
 
@@ -28,7 +29,7 @@ def shards_of(index: Path) -> list[Path]:
 
 def remove_shards(folder: Path, keep: Collection[Path]) -> None:
     """Remove the other shards and what killed workers left, and the folder if that empties it."""
-    for pattern in ("train-*.h5", "test-*.h5", ".*.partial"):
+    for pattern in ("train-*.h5", "test-*.h5", PARTIAL_FILES):
         for path in set(folder.glob(pattern)) - set(keep):
             path.unlink(missing_ok=True)
     with suppress(OSError):

@@ -13,6 +13,7 @@ from ...data.catalogue import name_or_sample
 from ...models.batches import Draw, patch_rows, random_crops, synthetic_patches
 from ...models.curves import lift, viewing_gain
 from ...models.dawn.denoiser import Denoiser
+from ...models.dawn.network import TILE
 from ...models.dawn.recipe import CROP, denoiser_phase
 from ...models.nai2.interpolator import enhance_by_mean
 from ...models.training import Phase
@@ -131,7 +132,7 @@ def _run(method: str, test: Photos, denoiser: Denoiser | None, device: torch.dev
     def brighten(dark: torch.Tensor) -> torch.Tensor:
         if denoiser is not None:
             gain = viewing_gain(dark)
-            lifted = tiled(lambda piece: denoiser(piece, gain), lift(dark, gain), tile=768, margin=denoiser.reach)
+            lifted = tiled(lambda piece: denoiser(piece, gain), lift(dark, gain), tile=TILE, margin=denoiser.reach)
             dark = lift(lifted.clamp(0, 1), 1 / gain)
         return enhance_by_mean(dark)
 

@@ -10,10 +10,11 @@ import pandas as pd
 
 from ...data.folders import refuse_overwriting_inputs
 from ...support.errors import UserError
+from ...support.files import PARTIAL_FILES
 from ...support.progress import note
 from ...support.tensors import pick_device
 from ..cache import Cache, source_digest
-from ..results import PARTIAL_FILES, Results, open_output, write_results
+from ..results import Results, open_output, write_results
 from ..running import run_tasks
 from .contenders import Contender, parse_methods
 from .inputs import Suite, choose_metrics, find_outputs, folder_names, load_datasets, prepare

@@ -1,6 +1,6 @@
 """Synthetic pairs for the tone head: the colours of one scene, rendered too dark and rendered well.
 
-Noise plays no part here, as the head sees a denoised thumbnail. What matters is how the two renderings differ.
+Noise plays no part here, as the head sees the denoised image. What matters is how the two renderings differ.
 """
 
 from collections.abc import Sequence
