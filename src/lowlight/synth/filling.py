@@ -11,7 +11,7 @@ import numpy as np
 from ..support.arrays import from_float
 from ..support.errors import UserError
 from ..support.files import atomic_path
-from .camera import place_lamps
+from .camera.drawing import draw_captures, place_lamps
 from .recipe import SPLITS, Recipe, Run
 from .rendering import Renderer
 from .sampler import load_photo
@@ -36,7 +36,8 @@ class Filler:
         extras = {"dark": kinds["low"], "mosaic": np.dtype(("<u2", square))}
         kinds |= {name: extras[name] for name in self.renderer.also}
         kinds |= dict.fromkeys((*self.renderer.settings, "sigma"), np.dtype("<f4"))
-        return kinds | dict.fromkeys(("crf", "source", "y", "x"), np.dtype("<i4"))
+        pattern = () if self.renderer.is_eq8 else ("pattern",)
+        return kinds | dict.fromkeys((*pattern, "crf", "source", "y", "x"), np.dtype("<i4"))
 
     def fill(self, segments: Sequence[Segment], runs: Sequence[Run]) -> Segment:
         """Write these runs' rows into an allocated file."""
@@ -78,8 +79,8 @@ class Filler:
         renderer, patch, (height, width) = self.renderer, self.recipe.patch, photo.shape[:2]
         rng = np.random.default_rng([self.recipe.seed, SPLITS.index(run.split), run.start])
         ys, xs = (rng.integers(size - patch + 1, size=run.count, dtype=np.int32) for size in (height, width))
-        shots = renderer.camera.draw(rng, run.count)
-        place_lamps(shots, ys, xs, height, width)
+        captures = draw_captures(renderer.camera, rng, run.count)
+        place_lamps(captures, ys, xs, height, width)
         sigma, names = np.empty(run.count, "f4"), sorted(self.columns)
         sums = np.empty((run.count, len(names)), "<u4")
 
@@ -91,11 +92,11 @@ class Filler:
         step = max(1, BLOCK_PIXELS // patch**2)
         for first in range(0, run.count, step):
             block = slice(first, first + step)
-            pixels = renderer.render(renderer.cut(photo, ys[block], xs[block], patch, patch), shots[block])
+            pixels = renderer.render(renderer.cut(photo, ys[block], xs[block], patch, patch), captures[block])
             sigma[block] = pixels.pop("sigma")
             if "dark" in pixels:
                 pixels["dark"] = from_float(pixels["dark"], np.uint8)
             write(pixels, first)
         places = {"source": np.full(run.count, run.source, "i4"), "y": ys, "x": xs}
-        write(renderer.describe(shots) | places | {"sigma": sigma}, 0)
+        write(renderer.describe(captures) | places | {"sigma": sigma}, 0)
         segment.write(file, CHECKSUMS, run.start, sums)

@@ -1,18 +1,18 @@
-"""The Python face of the kernel: curve tables, output arrays, and the two stages that other libraries do."""
+"""The Python face of the engine: curve tables, output arrays, and the one demosaic that another library does."""
 
 import warnings
 from collections.abc import Collection
 from functools import cache
 
-import cv2
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..data.images import encode_image
-from ..support.arrays import convert, from_float, to_float
+from ..support.arrays import from_float
 from ..support.errors import unknown_name
-from .camera import FURTHER_STAGES, Camera
-from .curves import dorf_number, load_curve
+from .camera import PATTERNS, Camera
+from .camera.reach import PROCESSING_RADIUS, radii
+from .camera.settings import BLACKS, FURTHER_STAGES, PROCESSING
+from .curves import Curve, dorf_number, load_curve
 
 EXTRAS = ("dark", "mosaic")
 # The 16-bit Bayer frame has room for noise below black and above white, as a RAW file has.
@@ -26,77 +26,93 @@ class Renderer:
         for name in also:
             if name not in EXTRAS:
                 raise unknown_name("extra", name, EXTRAS)
-        self.camera, self.also = camera, tuple(name for name in EXTRAS if name in also)
-        self.fuller = not camera.is_eq8
-        self.margin = 8 if camera.demosaic == "menon" else 2
-        if camera.demosaic == "menon":
+        self.camera, self.also, self.dtype = camera, tuple(name for name in EXTRAS if name in also), np.dtype(dtype)
+        self.is_eq8, self.menon = camera.is_eq8, camera.demosaic == "menon"
+        # The sensor's margin without and with processing. Menon's frames go to a library together, so all have one size.
+        least = 8 if self.menon else 2
+        most = least + PROCESSING_RADIUS * any(getattr(camera, name)[1] for name in PROCESSING)
+        self.sensor_margins = most if self.menon else least, most
+        widest = (getattr(camera, name)[1] for name in ("softness", "motion_blur", "glare", "glare_radius"))
+        self.margin = most + sum(radii(*(float(np.float32(end)) for end in widest)))
+        if self.menon:
             _colour_demosaicing()  # now, since silencing its import is not safe among threads
-        self.settings = ("t", "sigma_s", "sigma_c", *((*FURTHER_STAGES, "jpeg_quality") if self.fuller else ()))
+        self.settings = ("t", "sigma_s", "sigma_c", *(() if self.is_eq8 else (*FURTHER_STAGES, "jpeg_quality")))
         self.curve_numbers = np.array([dorf_number(name) or -k for k, name in enumerate(camera.crf, 1)], np.int32)
-        # Both tables are read at the nearest entry, so they are finer than the image's levels.
-        levels, roots = (255 * 32, 2**13) if np.dtype(dtype) == np.uint8 else (65535, 2**18)
-        light, brightness = np.linspace(0, 1, roots + 1) ** 2, np.linspace(0, 1, levels + 1)
-        tables = {name: load_curve(name)(light) for name in dict.fromkeys(camera.crf)}
-        inverses = np.array([np.interp(brightness, tables[name], light) for name in camera.crf], np.float32)
-        responses = np.array([tables[name] for name in camera.crf], np.float32)
-        self.curves = inverses, responses, from_float(responses, dtype)
+        tables = {name: _tabulate(load_curve(name), self.dtype) for name in dict.fromkeys(camera.crf)}
+        self.curves = tuple(map(np.array, zip(*(tables[name] for name in camera.crf), strict=True)))
 
     def cut(self, photo: np.ndarray, ys: np.ndarray, xs: np.ndarray, height: int, width: int) -> np.ndarray:
         """The patches at these corners, each with its margin, as `render` takes them."""
-        from .kernel import cut_tiles
+        from .camera.tiles import cut_tiles
 
         tiles = np.empty((len(ys), height + 2 * self.margin, 3 * (width + 2 * self.margin)), photo.dtype)
         rows = np.require(photo, requirements=["C", "W"]).reshape(len(photo), -1)
         cut_tiles(rows, ys.astype(np.int64) - self.margin, xs.astype(np.int64) - self.margin, tiles)
         return tiles
 
-    def render(self, tiles: np.ndarray, shots: np.ndarray) -> dict[str, np.ndarray]:
-        """`low`, `clean`, `sigma` and the extras for these tiles. `dark` is float32 on 0..1."""
-        from .kernel import expose_tiles
+    def render(self, tiles: np.ndarray, captures: np.ndarray) -> dict[str, np.ndarray]:
+        """`low`, `clean`, `sigma` and the extras for these tiles. `dark` is float32 on 0..1.
 
-        count, rows, stride = len(tiles), tiles.shape[1], tiles.shape[2] // 3
-        margin, menon, compressed = self.margin, self.camera.demosaic == "menon", np.flatnonzero(shots["jpeg_quality"])
-        height, width = rows - 2 * margin, stride - 2 * margin
+        Float tiles are linear light, and `clean` shows them in sRGB.
+        """
+        from .camera import engine, jpeg
+        from .camera.tiles import lay_out
 
-        def floats(wanted: object, *shape: int) -> np.ndarray:
+        headroom = np.empty((1, 0, 0), np.float32)
+        if tiles.dtype.kind == "f":
+            headroom, tiles = np.maximum(tiles, 1), from_float(load_curve("srgb")(tiles.clip(0, 1)), self.dtype)
+        count, height, width = len(tiles), tiles.shape[1] - 2 * self.margin, tiles.shape[2] // 3 - 2 * self.margin
+        layouts = tuple(lay_out(height, width, margin, self.sensor_margins[0]) for margin in self.sensor_margins)
+        frame_shape = height + 2 * self.sensor_margins[1], width + 2 * self.sensor_margins[1]
+
+        def floats(wanted: bool, *shape: int) -> np.ndarray:
             return np.empty((count if wanted else 0, *shape), np.float32)
 
         low, clean = np.empty((2, count, height, 3 * width), tiles.dtype)
-        sigma, dark = floats(True), floats("dark" in self.also or len(compressed), height, 3 * width)
-        raw, frames = floats("mosaic" in self.also, rows * stride), floats(menon, rows * stride)
-        sites, outputs = _sites(self.camera.pattern, rows, stride), (low, clean, sigma, dark, raw, frames)
-        arguments = tiles, shots, self.curves, sites, self.fuller, float(self.camera.demosaic == "malvar")
-        expose_tiles(*arguments, floats(False, 3, 0), outputs)
-        if menon:  # the noise depends only on the shot, so a second pass finishes the same patches
-            expose_tiles(*arguments, _menon(frames.reshape(count, rows, stride), self.camera.pattern), outputs)
+        sigma, dark = floats(True), floats("dark" in self.also, height, 3 * width)
+        raw, correction = floats("mosaic" in self.also, height, width), float(self.camera.demosaic == "malvar")
 
-        low, clean, dark = (array.reshape(-1, height, width, 3) for array in (low, clean, dark))
-        for n in compressed:
-            low[n] = _through_jpeg(low[n], int(shots["jpeg_quality"][n]))
-        if len(compressed):
-            sigma[compressed] = np.sqrt(np.square(to_float(low[compressed]) - dark[compressed]).mean((1, 2, 3)))
-        result = {"low": low, "clean": clean, "sigma": sigma}
+        def run(demosaiced: np.ndarray, frames: np.ndarray) -> None:
+            rest = correction, demosaiced, (low, clean, sigma, dark, raw, frames)
+            if self.is_eq8:
+                engine.eq8_camera(tiles, captures, self.curves, layouts[0], *rest)
+            else:
+                blocks = jpeg.lay_out_blocks(*((height, width) if self.camera.jpeg_share else (1, 1)))
+                engine.full_camera(tiles, headroom, captures, self.curves, layouts, blocks, *rest)
+
+        frames = floats(self.menon, *frame_shape)
+        run(floats(False, 3, 0), frames)
+        if self.menon:  # the noise depends only on the capture, so a second pass finishes the same patches
+            run(_menon(frames, captures["pattern"]), frames[:0])
+
+        result = {
+            "low": low.reshape(count, height, width, 3),
+            "clean": clean.reshape(count, height, width, 3),
+            "sigma": sigma,
+        }
         if "dark" in self.also:
-            result["dark"] = dark
+            result["dark"] = dark.reshape(count, height, width, 3)
         if "mosaic" in self.also:
-            frame = raw.reshape(count, rows, stride)[:, margin:-margin, margin:-margin]
-            result["mosaic"] = np.rint(frame * (MOSAIC_WHITE - MOSAIC_BLACK) + MOSAIC_BLACK).clip(0, 65535).astype("u2")
+            result["mosaic"] = np.rint(raw * (MOSAIC_WHITE - MOSAIC_BLACK) + MOSAIC_BLACK).clip(0, 65535).astype("u2")
         return result
 
-    def describe(self, shots: np.ndarray) -> dict[str, np.ndarray]:
-        """The drawn settings as columns. `crf` is the DoRF number, or −k for the camera's k-th curve."""
-        return {name: shots[name].copy() for name in self.settings} | {"crf": self.curve_numbers[shots["curve"]]}
+    def describe(self, captures: np.ndarray) -> dict[str, np.ndarray]:
+        """The drawn settings as columns, with black levels in linear light.
+
+        `crf` is the DoRF number, or −k for the camera's k-th curve. `pattern` is a place in PATTERNS.
+        """
+        columns = {name: captures[name] * (captures["sigma_c"] if name in BLACKS else 1) for name in self.settings}
+        pattern = {} if self.is_eq8 else {"pattern": captures["pattern"].copy()}
+        return columns | pattern | {"crf": self.curve_numbers[captures["curve"]]}
 
 
-def _sites(pattern: str, rows: int, stride: int) -> np.ndarray:
-    """The kernel's code for each site of a tile. Margins are even, so the pattern starts at the patch's corner."""
-    y, x = divmod(pattern.index("R"), 2)
-    return (2 * ((np.arange(rows)[:, None] + y) % 2) + (np.arange(stride) + x) % 2).astype(np.uint8).ravel()
-
-
-def _through_jpeg(image: np.ndarray, quality: int) -> np.ndarray:
-    content = encode_image(convert(image, np.uint8), ".jpg", (cv2.IMWRITE_JPEG_QUALITY, quality))
-    return convert(np.asarray(cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB)), image.dtype)
+def _tabulate(curve: Curve, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The inverse, and the response as floats and as levels. They are read at the nearest entry, so they are fine."""
+    levels, roots = (255 * 32, 2**13) if dtype == np.uint8 else (65535, 2**18)
+    light, brightness = np.linspace(0, 1, roots + 1) ** 2, np.linspace(0, 1, levels + 1)
+    response = curve(light)
+    rounded = response.astype(np.float32)
+    return np.interp(brightness, response, light).astype(np.float32), rounded, from_float(rounded, dtype)
 
 
 @cache
@@ -106,9 +122,12 @@ def _colour_demosaicing():  # type: ignore[no-untyped-def]
     return colour_demosaicing
 
 
-def _menon(frames: np.ndarray, pattern: str) -> np.ndarray:
-    """N×H×W frames -> N×3×HW. They go as one tall frame, since their margins keep them apart."""
+def _menon(frames: np.ndarray, patterns: np.ndarray) -> np.ndarray:
+    """N×H×W frames -> N×3×HW. Those of one pattern go as one tall frame, since their margins keep them apart."""
     count, rows, stride = frames.shape
-    tall = np.pad(frames, ((0, 0), (0, rows % 2), (0, 0))).reshape(-1, stride)
-    rgb = _colour_demosaicing().demosaicing_CFA_Bayer_Menon2007(tall, pattern).reshape(count, -1, stride, 3)[:, :rows]
-    return np.ascontiguousarray(rgb.transpose(0, 3, 1, 2), np.float32).reshape(count, 3, -1)
+    planes = np.empty((count, 3, rows, stride), np.float32)
+    for pattern in np.unique(patterns):
+        tall = np.pad(frames[patterns == pattern], ((0, 0), (0, rows % 2), (0, 0))).reshape(-1, stride)
+        rgb = _colour_demosaicing().demosaicing_CFA_Bayer_Menon2007(tall, PATTERNS[pattern])
+        planes[patterns == pattern] = rgb.reshape(-1, rows + rows % 2, stride, 3)[:, :rows].transpose(0, 3, 1, 2)
+    return planes.reshape(count, 3, -1)

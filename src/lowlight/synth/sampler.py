@@ -9,7 +9,7 @@ from ..data.catalogue import find_photos
 from ..data.images import read_image
 from ..support.arrays import check_image, convert
 from ..support.errors import UserError
-from .camera import place_lamps
+from .camera.drawing import draw_captures, place_lamps
 from .profiles import CameraLike, load_camera
 from .rendering import Renderer
 
@@ -80,11 +80,11 @@ class PatchSampler:
         sources = rng.integers(len(self.photos), size=size)
         heights, widths = self._sizes[sources].T
         ys, xs = rng.integers(heights - patch + 1), rng.integers(widths - patch + 1)
-        shots = self.renderer.camera.draw(rng, size)
-        place_lamps(shots, ys, xs, heights, widths)
+        captures = draw_captures(self.renderer.camera, rng, size)
+        place_lamps(captures, ys, xs, heights, widths)
         cut = self.renderer.cut
         tiles = [
             cut(self.photos[source], ys[n : n + 1], xs[n : n + 1], patch, patch) for n, source in enumerate(sources)
         ]
         places = {"source": sources, "y": ys + self._corners[sources, 0], "x": xs + self._corners[sources, 1]}
-        return self.renderer.render(np.concatenate(tiles), shots) | self.renderer.describe(shots) | places
+        return self.renderer.render(np.concatenate(tiles), captures) | self.renderer.describe(captures) | places

@@ -1,57 +1,98 @@
 """Fitting a camera's noise by synthesis.
 
-Flat patches with the colours of the real cells go through the kernel and are measured as the real ones were, and the
+Flat patches with the colours of the real cells go through the engine and are measured as the real ones were, and the
 settings are moved until the two agree. So clipping, rounding, the demosaic and JPEG need no formulas of their own.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from statistics import NormalDist
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+from scipy import optimize, sparse, special
 
-from ..camera import BLACKS, Camera
+from ..camera import Camera
+from ..camera.drawing import draw_captures
+from ..camera.settings import BLACKS, PROCESSING, RANGES
 from ..rendering import Renderer
 from .measuring import Cells, measure
 
-PATCHES, SIDE = 192, 32
-ROUNDS = 6
+PATCHES, SIDE = 128, 32
 POWER_FLOOR = 0.03  # grey levels squared: below this, rounding decides what is measured
 MID_SHADOW = 25 / 255
-# What all photos share: its start, the step of its finite difference, and its limits.
-SHAPE = {
-    "log_shot_over_read": (0.0, 0.5, -6, 6),  # of their variances at MID_SHADOW
-    "gain_red": (1.2, 0.1, 0.3, 6),
-    "gain_blue": (1.2, 0.1, 0.3, 6),
-    "reduction": (0.5, 0.1, 0, 1),
-    "channel_correlation": (0.2, 0.1, -0.45, 1),
-    "blotches": (0.1, 0.1, 0, 10),
-    "tail": (0.02, 0.03, 0, 0.3),
+
+
+class Unknown(NamedTuple):
+    """Its limits are those of real cameras, so that a fit cannot buy the noise's level with an impossible one."""
+
+    start: float
+    step: float  # of its finite difference
+    least: float
+    most: float
+
+
+SENSOR = {
+    "log_shot_over_read": Unknown(1, 0.5, -6, 6),  # of their variances at MID_SHADOW, in a photo of typical ISO
+    "read_growth": Unknown(1.3, 0.1, 1, 2),  # sigma_c grows as this power of sigma_s: 2 if it is all amplified
+    "gain_red": Unknown(1.6, 0.12, 1, 3.5),
+    "gain_blue": Unknown(1.6, 0.12, 1, 3.5),
+    "tail": Unknown(0.02, 0.03, 0, 0.2),
 }
-START, STEP, LEAST, MOST = np.array(list(SHAPE.values())).T
-# By colour axis and frequency band. Low bands count little outside chroma, as scenes leak into them.
-WEIGHTS = np.array([[0, 0.2, 0.6, 1, 0]] * 3 + [[0, 0.2, 0.5, 0.8, 0]] + [[0.7, 1, 1, 1, 0.4]] * 2).ravel()
-PEAKEDNESS_WEIGHT = 10
-_NORMAL = np.array([NormalDist().inv_cdf((k + 0.5) / 200) for k in range(200)])
+MATRIX = {"colour_matrix": Unknown(1.3, 0.08, 1, 2.5), "green_overlap": Unknown(0.8, 0.08, 0.5, 1.25)}
+CLIPPING = {"black_clipping": Unknown(0.5, 0.15, 0, 1)}
+# What may have happened to a photo after its sensor, from the simplest on.
+KINDS = {
+    "developed": SENSOR | MATRIX | CLIPPING,
+    "reduced": SENSOR
+    | {
+        "reduction": Unknown(0.6, 0.1, 0.2, 1),
+        "channel_correlation": Unknown(0.2, 0.1, -0.45, 1),
+        "blotches": Unknown(0.1, 0.1, 0, 0.6),
+    },
+    "processed": SENSOR
+    | MATRIX
+    | {
+        "luma_denoise": Unknown(1, 0.3, 0, 8),
+        "chroma_denoise": Unknown(3, 0.8, 0, 30),
+        "sharpening": Unknown(0.3, 0.15, 0, 1.5),
+    },
+}
+ISO_STEP = 0.15
+PULL = 0.5  # the residual for each step from the start, which settles what the photos leave open
+# By colour axis and frequency band, and last the peakedness. Low bands count little outside chroma, as scenes leak in.
+WEIGHTS = np.append([[0, 0.2, 0.6, 1, 0]] * 3 + [[0, 0.2, 0.5, 0.8, 0]] + [[0.7, 1, 1, 1, 0.4]] * 2, 10)
+_NORMAL = special.ndtri((np.arange(64) + 0.5) / 64)
 
 
-@dataclass
+@dataclass(frozen=True)
 class NoiseFit:
-    """`shape` follows SHAPE. `scales` is each photo's linear noise at MID_SHADOW in green."""
+    """One camera's noise. `isos` is the log of each photo's sigma_s over the typical one's."""
 
-    renderer: Renderer
-    shape: np.ndarray
-    scales: np.ndarray
+    kind: str
+    crf: str
+    demosaic: str
+    values: Mapping[str, float]
+    scale: float  # the typical photo's linear noise at MID_SHADOW in green
+    isos: np.ndarray
     misfit: float = np.inf
+    residuals: np.ndarray | None = None  # photo × statistic
+
+    @property
+    def renderer(self) -> Renderer:
+        return _renderer(self.crf, self.demosaic)
 
     def settings(self) -> dict[str, float]:
         """The camera's fields that all photos share."""
-        return {name: float(value) for name, value in zip(SHAPE, self.shape, strict=True) if hasattr(Camera, name)}
+        found = {name: float(value) for name, value in self.values.items() if name in RANGES}
+        return found | ({"aliasing": 0.3 * (1 - found["reduction"])} if "reduction" in found else {})
 
-    def sigmas(self, scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """sigma_s and sigma_c at this scale."""
-        ratio = np.exp(self.shape[0])
-        sigma_c = scale / np.sqrt(1 + ratio)
-        return sigma_c * np.sqrt(ratio / self.light(MID_SHADOW)), sigma_c
+    def sigmas(self, iso: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """sigma_s and sigma_c."""
+        ratio = np.exp(self.values["log_shot_over_read"])
+        sigma_c = self.scale / np.sqrt(1 + ratio)
+        sigma_s = sigma_c * np.sqrt(ratio / self.light(MID_SHADOW))
+        return sigma_s * np.exp(iso), sigma_c * np.exp(iso * self.values["read_growth"])
 
     def light(self, brightness: np.ndarray | float) -> np.ndarray:
         """The inverse response."""
@@ -64,89 +105,140 @@ class NoiseFit:
         return response[np.rint(np.sqrt(np.clip(light, 0, 1)) * (len(response) - 1)).astype(int)]
 
     def true_light(self, means: np.ndarray, photo: int) -> np.ndarray:
-        """The linear levels that give these N×3 mean grey levels once noise has been clipped. They may be negative."""
-        sigma_s, sigma_c = self.sigmas(self.scales[photo])
+        """About the linear levels that give these N×3 mean grey levels once noise is clipped. They may be negative."""
+        sigma_s, sigma_c = self.sigmas(self.isos[photo])
+        vivid = (1 + 2 * self.values.get("colour_matrix", 1)) / 3
         levels = np.empty(means.shape)
-        for channel, gain in enumerate((self.shape[1], 1, self.shape[2])):
-            grid = np.concatenate([np.linspace(-2.5, 0, 8)[:-1] * gain * sigma_c, np.linspace(0, 1, 60) ** 4])
-            spread = np.sqrt(gain * grid.clip(0) * sigma_s**2 + (gain * sigma_c) ** 2)
+        for channel, gain in enumerate((self.values["gain_red"], 1, self.values["gain_blue"])):
+            grid = np.concatenate([np.linspace(-2.5, 0, 8)[:-1] * gain * sigma_c, np.linspace(0, 1, 40) ** 4])
+            spread = vivid * np.sqrt(gain * grid.clip(0) * sigma_s**2 + (gain * sigma_c) ** 2)
             seen = 255 * self.brightness(grid[:, None] + spread[:, None] * _NORMAL).mean(1)
             levels[:, channel] = np.interp(means[:, channel], seen, grid)
         return levels
 
 
-def fit_noise(cells: Cells, camera: Camera, qualities: np.ndarray) -> NoiseFit:
-    """Gauss-Newton with a robust loss, for a camera whose curve and demosaic are given.
+@cache
+def _renderer(crf: str, demosaic: str) -> Renderer:
+    """For a camera that has every stage, since the captures switch them on and off."""
+    return Renderer(Camera((crf,), demosaic=demosaic, t=(1, 1), jpeg_share=1, **dict.fromkeys(PROCESSING, (0, 1))))
 
-    `qualities` holds each photo's JPEG quality, or 0.
-    """
-    photos = len(qualities)
-    fit = NoiseFit(Renderer(replace(camera, t=(1, 1), aliasing=(0, 0))), START.copy(), np.empty(photos))
-    deviation = np.median(cells.deviation[:, 1]) / 255 + 0.001
-    middle = np.median(cells.mean[:, 1]) / 255
-    fit.scales[:] = max(float(fit.light(middle + deviation) - fit.light(middle)), 1e-5)
-    cells = cells[np.linspace(0, len(cells.photo) - 1, PATCHES).round().astype(int)]
-    present, owner = np.unique(cells.photo, return_inverse=True)
-    shots = fit.renderer.camera.draw(np.random.default_rng(0), PATCHES)
-    shots["jpeg_quality"] = qualities[cells.photo]
-    tiles = np.full((PATCHES, SIDE + 4, 3 * (SIDE + 4)), 255, np.uint8)
-    weights = np.append(WEIGHTS, PEAKEDNESS_WEIGHT)
-    levels, target = np.empty((PATCHES, 3)), _statistics(cells) * weights
 
-    def errors(trial: NoiseFit) -> np.ndarray:
-        for name, value in trial.settings().items():
-            shots[name] = value
-        shots["sigma_s"], shots["sigma_c"] = trial.sigmas(trial.scales[cells.photo])
-        return _statistics(measure(fit.renderer.render(tiles, shots)["low"], cells.photo)) * weights - target
+def first_guess(cells: Cells, photos: int, kind: str, crf: str = "srgb", demosaic: str = "malvar") -> NoiseFit:
+    """Each photo's ISO from its cells' deviation, as if it were all shot noise."""
+    fit = NoiseFit(kind, crf, demosaic, {name: one.start for name, one in KINDS[kind].items()}, 1, np.zeros(photos))
+    middle, deviation = cells.mean[:, 1].clip(2, 200) / 255, cells.deviation[:, 1] / 255 + 0.001
+    light = fit.light(middle)
+    noise = (fit.light(middle + deviation) - light).clip(1e-6) / np.sqrt(0.3 + 0.7 * light / fit.light(MID_SHADOW))
+    logs = np.log(noise)
+    for photo in np.unique(cells.photo):
+        fit.isos[photo] = np.median(logs[cells.photo == photo]) - np.median(logs)
+    return replace(fit, scale=float(np.exp(np.median(logs))))
 
-    for round_number in range(ROUNDS):
-        for photo in present:
-            levels[cells.photo == photo] = fit.true_light(cells.mean[cells.photo == photo], photo)
-        _set_levels(shots, levels)
-        error = errors(fit)
-        fit.misfit = float(np.log1p(np.square(error / 0.3)).mean())
-        if round_number == ROUNDS - 1:
-            break
-        steps = np.where(fit.shape + STEP > MOST, -STEP, STEP)
-        shared = np.stack([errors(replace(fit, shape=fit.shape + step)) - error for step in np.diag(steps)], -1)
-        own = (errors(replace(fit, scales=fit.scales * np.exp(0.15))) - error) / 0.15
-        change, rescale = _solve(error, shared, own, owner, (LEAST - fit.shape) / steps, (MOST - fit.shape) / steps)
-        fit.shape = fit.shape + change * steps
-        fit.scales[present] = np.clip(fit.scales[present] * np.exp(rescale.clip(-1, 1)), 1e-6, 0.5)
-    fit.scales[np.setdiff1d(np.arange(photos), present)] = np.median(fit.scales[present])
-    return fit
+
+def refine(fit: NoiseFit, cells: Cells, qualities: np.ndarray, rounds: int) -> NoiseFit:
+    """Robust least squares, from this start. `qualities` holds each photo's JPEG quality, or 0."""
+    imitation = _Imitation(fit, cells[np.linspace(0, len(cells.photo) - 1, PATCHES).round().astype(int)], qualities)
+    for _ in range(rounds):
+        imitation.match_brightness(fit)
+        fit = imitation.solve(fit)
+        typical = float(np.median(fit.isos[imitation.photos]))
+        sigma_s, sigma_c = fit.sigmas(np.array(typical))
+        shot = sigma_s**2 * fit.light(MID_SHADOW)
+        values = dict(fit.values) | {"log_shot_over_read": float(np.log(shot / sigma_c**2).clip(-6, 6))}
+        fit = replace(fit, values=values, scale=float(np.sqrt(shot + sigma_c**2)), isos=fit.isos - typical)
+    imitation.match_brightness(fit)
+    errors = imitation.errors(fit)
+    residuals = np.full((len(fit.isos), errors.shape[1]), np.nan)
+    for photo in imitation.photos:
+        residuals[photo] = errors[imitation.cells.photo == photo].clip(-3, 3).mean(0)
+    return replace(fit, misfit=float(np.log1p(errors**2).mean()), residuals=residuals)
+
+
+class _Imitation:
+    """A flat patch for each real cell."""
+
+    def __init__(self, fit: NoiseFit, cells: Cells, qualities: np.ndarray) -> None:
+        self.cells, self.renderer, self.target = cells, fit.renderer, _statistics(cells)
+        self.photos, self.owners = np.unique(cells.photo, return_inverse=True)
+        self.captures = draw_captures(self.renderer.camera, np.random.default_rng(0), PATCHES)
+        self.captures["jpeg_quality"] = qualities[cells.photo]
+        for name in PROCESSING:
+            self.captures[name] = 0
+        side = SIDE + 2 * self.renderer.margin
+        self.tiles = np.full((PATCHES, side, 3 * side), 255, np.uint8)
+        self.levels = np.zeros((PATCHES, 3))
+
+    def photograph(self, fit: NoiseFit) -> Cells:
+        """White tiles, exposed to the cells' levels. What lies below zero can only be a black-level error."""
+        captures = self.captures
+        for name, value in fit.settings().items():
+            captures[name] = value
+        sigmas = fit.sigmas(fit.isos[self.cells.photo])
+        captures["sigma_s"], captures["sigma_c"] = (sigma.clip(1e-9, 1) for sigma in sigmas)
+        red, green, blue = np.maximum(self.levels, 1e-9).T
+        captures["exposure"], captures["tint_red"], captures["tint_blue"] = green, red / green, blue / green
+        for name, level in zip(BLACKS, self.levels.T, strict=True):
+            captures[name] = np.minimum(level, 0) / captures["sigma_c"]
+        return measure(self.renderer.render(self.tiles, captures)["low"], self.cells.photo)
+
+    def match_brightness(self, fit: NoiseFit) -> None:
+        def light(means: np.ndarray) -> np.ndarray:
+            levels = np.empty(means.shape)
+            for photo in self.photos:
+                levels[self.cells.photo == photo] = fit.true_light(means[self.cells.photo == photo], photo)
+            return levels
+
+        self.levels = light(self.cells.mean)
+        self.levels = 2 * self.levels - light(self.photograph(fit).mean)
+
+    def errors(self, fit: NoiseFit) -> np.ndarray:
+        """Texture only ever adds to what is measured, so a cell that is rougher than the model is trusted less."""
+        errors = _statistics(self.photograph(fit)) - self.target
+        return errors * np.where(errors < 0, 2, 3)
+
+    def solve(self, fit: NoiseFit) -> NoiseFit:
+        """The solver's unknowns are in steps: the shared settings from their starts, then each photo's ISO."""
+        names, count = list(KINDS[fit.kind]), len(KINDS[fit.kind])
+        start, step, least, most = np.array(list(KINDS[fit.kind].values())).T
+        lower = np.append((least - start) / step, np.full(len(self.photos), -np.inf))
+        upper = np.append((most - start) / step, np.full(len(self.photos), np.inf))
+        now = np.append((np.array([fit.values[name] for name in names]) - start) / step, np.zeros(len(self.photos)))
+
+        def at(x: np.ndarray) -> NoiseFit:
+            isos = fit.isos.copy()
+            isos[self.photos] += ISO_STEP * x[count:]
+            return replace(fit, values=dict(zip(names, start + step * x[:count], strict=True)), isos=isos.clip(-6, 6))
+
+        def residuals(x: np.ndarray) -> np.ndarray:
+            return np.append(self.errors(at(x)), PULL * x[:count] / 3)
+
+        def jacobian(x: np.ndarray) -> sparse.csr_array:
+            """By whole steps, as rounding and JPEG make small ones useless. Photos do not interact, so one does all."""
+            here, signs = residuals(x), np.where(x + 1 > upper, -1, 1)
+            shared = [
+                sign * (residuals(x + sign * move) - here)
+                for sign, move in zip(signs, np.eye(count, len(x)), strict=False)
+            ]
+            own = (residuals(x + (np.arange(len(x)) >= count)) - here)[:-count]
+            places = np.arange(len(own)), np.repeat(self.owners, len(own) // PATCHES)
+            return sparse.hstack(
+                [np.transpose(shared), sparse.coo_array((own, places), (len(here), len(self.photos)))], "csr"
+            )
+
+        now = now.clip(lower + 0.01, upper - 0.01)
+        found = optimize.least_squares(
+            lambda move: residuals(now + 8 * move),  # so that the first trust region is eight steps wide
+            np.zeros(len(now)),
+            lambda move: 8 * jacobian(now + 8 * move),
+            ((lower - now) / 8, (upper - now) / 8),
+            loss="soft_l1",
+            f_scale=0.5,
+            ftol=0.003,
+            max_nfev=4,
+        )
+        return at(now + 8 * found.x)
 
 
 def _statistics(cells: Cells) -> np.ndarray:
-    return np.log(np.column_stack([cells.power.reshape(len(cells.power), -1) + POWER_FLOOR, cells.peakedness]))
-
-
-def _set_levels(shots: np.ndarray, levels: np.ndarray) -> None:
-    """Make white tiles come out at these linear levels; what lies below zero can only be a black-level error."""
-    red, green, blue = np.maximum(levels, 1e-9).T
-    shots["exposure"], shots["tint_red"], shots["tint_blue"] = green, red / green, blue / green
-    for name, level in zip(BLACKS, levels.T, strict=True):
-        shots[name] = np.minimum(level, 0)
-
-
-def _solve(
-    error: np.ndarray, shared: np.ndarray, own: np.ndarray, owner: np.ndarray, end: np.ndarray, other_end: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The step in the shared settings, within their two ends, and in each photo's log scale."""
-    low, high = np.minimum(end, other_end).clip(-4), np.maximum(end, other_end).clip(max=4)
-    change, rescale = np.zeros(len(low)), np.zeros(owner.max() + 1)
-    for _ in range(20):  # coordinate descent
-        left = error + shared @ change + own * rescale[owner, None]
-        # Texture only ever adds to what is measured, so a cell that is rougher than the model is trusted less.
-        trust = 1 / (1 + np.square(left / np.where(left < 0, 0.25, 0.5)))
-        rescale -= np.bincount(owner, (trust * own * left).sum(1)) / (np.bincount(owner, (trust * own**2).sum(1)) + 0.1)
-        left = error + shared @ change + own * rescale[owner, None]
-        weighted = (shared * trust[..., None]).reshape(-1, len(low))
-        curvature, slope = weighted.T @ shared.reshape(-1, len(low)), weighted.T @ left.ravel()
-        for k in range(len(low)):
-            move = (
-                np.clip(change[k] - (slope[k] + 0.1 * change[k]) / (curvature[k, k] + 0.1), low[k], high[k]) - change[k]
-            )
-            change[k] += move
-            slope += move * curvature[k]
-    return change, rescale
+    logs = np.log(np.column_stack([cells.power.reshape(len(cells.power), -1) + POWER_FLOOR, cells.peakedness]))
+    return (logs * WEIGHTS)[:, WEIGHTS > 0]

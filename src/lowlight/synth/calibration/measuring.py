@@ -7,6 +7,7 @@ half measure them. Noise is nearly independent between coefficients, so the choi
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import fft
 
 UNIT = 16
 MOST_UNITS = 2000
@@ -15,7 +16,7 @@ FEWEST_FLAT = 4
 BRIGHTNESS_EDGES = (1.5, 3, 6, 12, 24, 48, 96, 160)  # grey levels
 
 _k = np.arange(8)
-_COSINES = np.cos(np.pi / 8 * _k[:, None] * (_k + 0.5)) * np.where(_k, 0.5, 8**-0.5)[:, None]
+_COSINES = fft.dct(np.eye(8), axis=0, norm="ortho")
 DCT = np.kron(_COSINES, _COSINES).astype(np.float32)
 _FREQUENCY = (_k[:, None] + _k).ravel()
 _CHOOSING = DCT[np.isin(_FREQUENCY, (2, 4, 6))]
@@ -46,11 +47,11 @@ class Cells:
         return np.sqrt(np.average(self.power[:, :3, 1:4], axis=2, weights=_BANDS[1:].sum(1)))
 
 
-def cut_units(photo: np.ndarray) -> np.ndarray:
-    """Up to MOST_UNITS units from all over an H×W×3 photo, as N×16×16×3."""
-    rows, columns = photo.shape[0] // UNIT, photo.shape[1] // UNIT
+def cut_units(photo: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """Up to MOST_UNITS of the usable units from all over an H×W×3 photo, as N×16×16×3."""
+    (rows, columns), places = usable.shape, np.flatnonzero(usable)
     grid = photo[: rows * UNIT, : columns * UNIT].reshape(rows, UNIT, columns, UNIT, 3)
-    chosen = np.random.default_rng(0).choice(rows * columns, min(rows * columns, MOST_UNITS), replace=False)
+    chosen = np.random.default_rng(0).choice(places, min(len(places), MOST_UNITS), replace=False)
     return grid[chosen // columns, :, chosen % columns]
 
 
@@ -78,12 +79,14 @@ def _measure_blocks(blocks: np.ndarray, photo: np.ndarray) -> Cells:
     return Cells(photo, blocks.mean((2, 3)), power, peakedness)
 
 
-def flat_cells(units: np.ndarray) -> list[Cells]:
-    """The flattest units of each brightness in one photo."""
+def flat_cells(units: np.ndarray, scene: np.ndarray | None = None) -> list[Cells]:
+    """The flattest units of each brightness in one photo, less the `scene` in them if that is known."""
     blocks = to_blocks(units)
-    texture = np.square(blocks.sum(1).reshape(-1, 64) @ _CHOOSING.T).reshape(len(units), -1).sum(1)
-    # Burnt-out areas and constant borders say nothing about noise.
-    usable = (blocks.mean((2, 3)).max(1) < 235) & (np.ptp(blocks, axis=(2, 3)).max(1) > 0)
+    shown = blocks if scene is None else to_blocks(scene)
+    texture = np.square(shown.sum(1).reshape(-1, 64) @ _CHOOSING.T).reshape(len(units), -1).sum(1)
+    if scene is not None:
+        blocks -= shown - shown.mean((2, 3), keepdims=True)
+    usable = blocks.mean((2, 3)).max(1) < 235  # what is burnt out says nothing about noise
     band = np.digitize(blocks.mean((1, 2, 3)), BRIGHTNESS_EDGES)
     cells = []
     for members in (np.flatnonzero(usable & (band == value)) for value in np.unique(band)):

@@ -1,0 +1,49 @@
+"""What in a file is not the camera's picture: borders, captions and transparent areas. Lamps go with them."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps
+
+from .measuring import UNIT
+
+BURNT = 250
+DARK = 64
+TRANSPARENT_SUFFIXES = (".png", ".webp")
+
+
+def usable_units(photo: np.ndarray, path: Path | None = None) -> np.ndarray:
+    """Whether each unit of an H×W×3 uint8 photo, and all beside it, came from the sensor."""
+    rows, columns = photo.shape[0] // UNIT, photo.shape[1] // UNIT
+
+    def shares(marked: np.ndarray) -> np.ndarray:
+        whole = marked[: rows * UNIT, : columns * UNIT].astype(np.float32)
+        return cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
+
+    def extremes(combine: np.ufunc) -> np.ndarray:
+        down = combine.reduce(photo[: rows * UNIT, : columns * UNIT].reshape(rows, UNIT, columns, UNIT, 3), 1)
+        return combine.reduce(down, 2)
+
+    darkest, brightest = extremes(np.minimum), extremes(np.maximum)
+    constant = (darkest == brightest).all(2)
+    dim = np.mean([shares(photo[..., c]) for c in range(3)], 0) < DARK
+    white = shares(cv2.inRange(photo, (BURNT,) * 3, (255,) * 3)) > 255 * 2 / UNIT**2  # type: ignore[call-overload]
+    foreign = (
+        constant
+        | white
+        | (dim & (brightest.max(2) >= BURNT) & (darkest.min(2) < DARK) & (np.median(photo[::8, ::8]) < DARK))
+    )
+    # A border may be thinner than a unit.
+    foreign[_blank_lines(photo, rows)] = True
+    foreign[:, _blank_lines(photo.swapaxes(0, 1), columns)] = True
+    if path and path.suffix.lower() in TRANSPARENT_SUFFIXES:
+        with Image.open(path) as file:
+            if file.has_transparency_data:
+                foreign |= shares(np.asarray(ImageOps.exif_transpose(file).convert("RGBA"))[..., 3] < 255) > 0
+    return cv2.dilate(foreign.astype(np.uint8), np.ones((3, 3), np.uint8)) == 0
+
+
+def _blank_lines(photo: np.ndarray, count: int) -> list[int]:
+    """The first and the last row of units, if the photo's edge there is of one colour."""
+    return [unit for line, unit in ((0, 0), (-1, count - 1)) if not np.ptp(photo[line], axis=0).any()]

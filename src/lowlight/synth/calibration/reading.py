@@ -1,0 +1,65 @@
+"""What calibration keeps of one photo."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ...data.images import read_image
+from ...support.arrays import convert
+from ...support.errors import UserError
+from .jpeg import jpeg_quality
+from .masking import usable_units
+from .measuring import UNIT, Cells, cut_units, flat_cells, join_flat
+from .sharpness import softness
+
+CROP = 128
+
+
+@dataclass(frozen=True)
+class Reading:
+    means: np.ndarray  # of its usable units, N×3 grey levels
+    cells: list[Cells]
+    softness: float  # NaN if it has no edges
+    crop: np.ndarray
+    jpeg_quality: int
+
+
+def read_file(path: Path, reference: Path | None = None) -> Reading | str:
+    """A reading, or why there is none."""
+    try:
+        photo, clean = read_image(path), read_image(reference) if reference else None
+    except UserError as error:
+        return str(error)
+    if clean is not None and clean.shape != photo.shape:
+        return f"{path} and its reference differ in size: give aligned pairs, or no references"
+    reading = read_photo(photo, path, clean) if min(photo.shape[:2]) >= UNIT else None
+    if reading is None or not reading.cells:
+        return f"{path} is too small or too blank to show noise: use photos of 128×128 or more with something in them"
+    return reading
+
+
+def read_photo(photo: np.ndarray, path: Path | None = None, reference: np.ndarray | None = None) -> Reading | None:
+    """Measure an H×W×3 image of at least one unit, which came from `path`."""
+    photo = convert(photo, np.uint8)
+    usable = usable_units(photo, path)
+    if not usable.any():
+        return None
+    units = cut_units(photo, usable)
+    scene = photo if reference is None else _exposed_like(convert(reference, np.uint8), units, usable)
+    cells = flat_cells(units, None if reference is None else cut_units(scene, usable))
+    top, left = (max(0, size - CROP) // 2 for size in photo.shape[:2])
+    crop = photo[top : top + CROP, left : left + CROP].copy()
+    return Reading(units.mean((1, 2)), cells, softness(scene, usable), crop, jpeg_quality(path, units) if path else 0)
+
+
+def flat_table(readings: list[Reading]) -> Cells:
+    """The flat cells of all these photos, numbered by photo."""
+    return join_flat([replace(cell, photo=np.array([n])) for n, one in enumerate(readings) for cell in one.cells])
+
+
+def _exposed_like(reference: np.ndarray, units: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """The reference under the cubic curve of each channel that brings it nearest to the photo's units."""
+    clean, powers = cut_units(reference, usable), np.vander(np.linspace(-1, 1, 256), 4)
+    curves = [powers @ np.linalg.lstsq(powers[clean[..., c].ravel()], units[..., c].ravel())[0] for c in range(3)]
+    return np.dstack([curve.astype(np.float32)[reference[..., c]] for c, curve in enumerate(curves)])
