@@ -12,7 +12,8 @@ import numpy as np
 
 from lowlight import read_image
 from lowlight.baselines.denoise import bm3d
-from lowlight.data.catalogue import find_photos, name_or_sample
+from lowlight.data.catalogue import name_or_sample
+from lowlight.datasets import clean_photos
 from lowlight.metrics import psnr
 from lowlight.support.arrays import to_float
 
@@ -32,7 +33,7 @@ def main():
     arguments = parser.parse_args()
     del sys.path[0]  # this script's folder, where its own name would hide the package
     peer = importlib.import_module("bm3d")
-    paths = find_photos(arguments.photos or name_or_sample("cbsd68"))[: arguments.count]
+    paths = clean_photos(arguments.photos or name_or_sample("cbsd68")).files[: arguments.count]
     photos, sigma = [to_float(read_image(path), np.float64) for path in paths], arguments.sigma / 255
     random = np.random.default_rng(0)
     for kind, images, theirs in (("colour", photos, peer.bm3d_rgb), ("grey", [x.mean(2) for x in photos], peer.bm3d)):

@@ -8,7 +8,8 @@ import argparse
 import numpy as np
 
 from lowlight import estimate_noise, read_image
-from lowlight.data.catalogue import find_photos, name_or_sample
+from lowlight.data.catalogue import name_or_sample
+from lowlight.datasets import clean_photos
 from lowlight.estimation import estimate_noise_curve
 from lowlight.synth import darken
 
@@ -34,7 +35,7 @@ def curve_errors(photo, seed, settings):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", nargs="?", help="a catalogue name or a folder (default: cbsd68)")
-    photos = [read_image(path) for path in find_photos(parser.parse_args().photos or name_or_sample("cbsd68"))]
+    photos = [read_image(path) for path in clean_photos(parser.parse_args().photos or name_or_sample("cbsd68")).files]
     print("| camera | median error | points within 10 % |\n|---|--:|--:|")
     for name, settings in SETTINGS.items():
         errors = np.array([error for seed, photo in enumerate(photos) for error in curve_errors(photo, seed, settings)])

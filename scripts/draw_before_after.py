@@ -1,4 +1,4 @@
-"""Draw docs/images/before-after.jpg: the sample set's dark photos, above `dawn`'s results."""
+"""BatchSource docs/images/before-after.jpg: the sample set's dark photos, above `dawn`'s results."""
 
 from pathlib import Path
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from lowlight import UserError, enhance
-from lowlight.methods import Enhancer
+from lowlight.methods import Method
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def test_it_refuses_to_guess(image, words):
 
 
 def test_a_users_result_on_the_wrong_scale_is_refused():
-    on_255 = Enhancer("mine", "numpy:full_like", "a test", options={"fill_value": 120.0})
+    on_255 = Method("mine", "numpy:full_like", "a test", options={"fill_value": 120.0})
     with pytest.raises(UserError, match="mean of 120"):
         enhance(np.zeros((8, 8, 3), np.uint8), on_255)
 

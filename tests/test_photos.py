@@ -66,7 +66,7 @@ def test_files_that_are_not_its_own_are_spared(toolkit):
 
 def test_a_second_run_on_one_folder_is_refused(toolkit):
     photo("a.png")
-    with exclusive(Path("out/enhance")):
+    with exclusive(Path("out/lowlight")):
         assert toolkit("enhance", "a.png", "--out", "out").refused("another run")
 
 

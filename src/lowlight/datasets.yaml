@@ -8,7 +8,7 @@ sample:
   credit: the scikit-image project and the photographers named in skimage.data
   terms: see skimage.data
   address: https://scikit-image.org/docs/stable/api/skimage.data.html
-  layout: built in
+  darkened_by: lowlight.synth:sample_pair
 
 lol:
   kind: paired
@@ -18,8 +18,8 @@ lol:
   credit: Wei et al., BMVC 2018
   terms: none stated
   address: https://daooshee.github.io/BMVC2018website/
-  layout: "{our485,eval15}/{low,high}"
-  unused: ["21", "56", "745"]
+  layout: [folders]
+  unused: ["21", "56", "495"]
   note: some of its test scenes also occur in its training set, which favours methods trained there
   downloads:
     - url: https://huggingface.co/datasets/geekyrakshit/LoL-Dataset/resolve/main/lol_dataset.zip
@@ -30,7 +30,7 @@ lolv2:
   credit: Yang et al., TIP 2021
   terms: not checked
   address: https://huggingface.co/datasets/okhater/lolv2-real
-  layout: "{Train,Test}/{Low,Normal}"
+  layout: [folders]
   manual: download the dataset's files
 
 mit:
@@ -40,9 +40,9 @@ mit:
   credit: Bychkovsky et al., CVPR 2011
   terms: research only
   address: https://data.csail.mit.edu/graphics/fivek/
-  layout: "{train,test}/{low,high}"
+  layout: [folders]
   note: every paper exports and splits it in its own way, so figures do not carry over
-  manual: accept the terms, download the photos, and export the inputs and one expert's versions at one size
+  manual: accept the terms, download the photos, and export the inputs and one expert's versions at one size, into train and test
 
 empa:
   kind: paired
@@ -53,7 +53,7 @@ empa:
   credit: Zolliker and Sprow, Empa HDR database
   terms: CC BY 4.0
   address: https://zenodo.org/records/7861544
-  layout: "{low,high}"
+  layout: [folders]
   note: the pairing is this project's, so it matches no published table
   manual: download the stacks, reduce them 8×, and keep from each the frames whose means are nearest 15 and 115
 
@@ -62,22 +62,35 @@ sice:
   about: SICE, multi-exposure sequences with a fused reference
   count: 589
   credit: Cai et al., TIP 2018
-  terms: not checked
+  terms: none found
   address: https://github.com/csjcai/SICE
-  layout: "{low,high}"
-  manual: download the sequences, and give one dark frame of each the name of its reference
+  layout: [folders, sequences]
+  note: it has no official split
+  manual: download and unpack the sequences
 
 polyu:
   kind: paired
   about: PolyU, real camera noise and the mean of many frames
   count: 100
-  test_only: true
-  validation_prefix: Canon
+  test: ^(?!(.*/)?Canon)  # the Nikon and Sony files
+  validation: _(book|desk|fruit|printer|waterhouse)_  # whole scenes, from each Canon camera
   credit: Xu et al., 2018
   terms: non-commercial
   address: https://github.com/csjunxu/PolyU-Real-World-Noisy-Images-Dataset
-  layout: "{noisy,gt}"
-  manual: download the cropped images, and sort the *_real files into noisy and the *_mean files into gt
+  layout: [folders, names]
+  manual: download the cropped images
+
+sidd:
+  kind: paired
+  about: SIDD, real noise from five phones, as the 256×256 crops of its validation set
+  count: 1280
+  validation: ^(1[6-9]|20)_  # five images in a row share a scene
+  credit: Abdelhamed et al., CVPR 2018
+  terms: MIT, by a third party's statement
+  address: https://abdokamel.github.io/sidd/
+  layout: [folders, names]
+  note: the split is this project's, so it matches no published table
+  manual: download the sRGB validation blocks, and save each as IMAGE_CROP.png, images 1 to 20 in train and 21 to 30 in test
 
 fnf38:
   kind: paired
@@ -87,7 +100,7 @@ fnf38:
   test_only: true
   credit: Wang et al., ACM MM 2019
   terms: no release found
-  layout: "{low,high}"
+  layout: [folders]
   manual: ask the authors of Progressive Retinex for the photos
 
 ip100:
@@ -126,9 +139,11 @@ lime:
 mef:
   kind: unpaired
   about: MEF, the dark frames of multi-exposure sequences
+  count: 17
+  test_count: 17
   test_only: true
   credit: Ma et al., TIP 2015
-  terms: not checked
+  terms: none found
   address: http://ivc.uwaterloo.ca/database/MEF/MEF-Database.php
   manual: download the database and keep one dark frame of each source sequence
 
@@ -149,6 +164,23 @@ vv:
   address: https://sites.google.com/site/vonikakis/datasets
   manual: download the page's set of challenging photos for enhancement
 
+night:
+  kind: unpaired
+  about: night photos to look at while designing a method
+  credit: ExDark (Loh and Chan 2019); Zero-DCE++'s repository
+  terms: BSD-3; CC BY-NC 4.0
+  address: https://github.com/Li-Chongyi/Zero-DCE_extension
+  manual: download some of the repository's test photos, or of ExDark's
+
+hdr:
+  kind: clean
+  about: panoramas in linear light, with real lamps and windows
+  suffixes: [.hdr]
+  credit: Poly Haven
+  terms: CC0, by a third party's statement
+  address: https://polyhaven.com/license
+  manual: download some of the site's HDRIs as Radiance files
+
 bsds500:
   kind: clean
   about: the 200 training photos of BSDS500, the default source for synthesis
@@ -156,7 +188,8 @@ bsds500:
   credit: Arbeláez et al., TPAMI 2011
   terms: research and education
   address: https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/resources.html
-  manual: download BSDS500 and keep the photos of its train split
+  part: train  # its validation photos include cbsd68
+  manual: download and unpack BSDS500
 
 cbsd68:
   kind: clean
@@ -175,7 +208,6 @@ dorf:
   credit: Grossberg and Nayar, TPAMI 2004
   terms: none stated
   address: https://www.cs.columbia.edu/CAVE/software/dorf/response/dorfCurves.zip
-  layout: dorfCurves.txt or 201_CRF_data.mat
   any_of: [dorfCurves.txt, 201_CRF_data.mat]
   downloads:
     - url: https://www.cs.columbia.edu/CAVE/software/dorf/response/dorfCurves.zip
@@ -187,7 +219,6 @@ niqe:
   credit: Mittal et al., SPL 2013
   terms: any use, with its notice
   address: http://live.ece.utexas.edu/research/quality/niqe.zip
-  layout: modelparameters.mat
   any_of: [modelparameters.mat]
   downloads:
     - url: http://live.ece.utexas.edu/research/quality/niqe.zip
@@ -198,7 +229,6 @@ sci:
   credit: Ma et al., CVPR 2022
   terms: MIT
   address: https://github.com/vis-opt-group/SCI
-  layout: easy.pt, medium.pt, difficult.pt
   downloads:
     - url: https://raw.githubusercontent.com/vis-opt-group/SCI/9d28a3f1237df248bb765e7fee16f7c4ac7dbeee/weights/easy.pt
       sha256: b17326a26a93bf187ecbab217f9d3c57467a8b56020d4d9ff600ba257bbffb36
@@ -213,7 +243,6 @@ zerodce:
   credit: Guo et al., CVPR 2020
   terms: CC BY-NC 4.0
   address: https://github.com/Li-Chongyi/Zero-DCE
-  layout: Epoch99.pth
   downloads:
     - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE/e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd/Zero-DCE_code/snapshots/Epoch99.pth
       sha256: a4395acb874f320375d9704997cef874eaaaaa26a1777ceb29a92b70f74c3612
@@ -224,7 +253,6 @@ zerodcepp:
   credit: Li et al., TPAMI 2021
   terms: CC BY-NC 4.0
   address: https://github.com/Li-Chongyi/Zero-DCE_extension
-  layout: Epoch99.pth
   downloads:
     - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE_extension/09f202b690f82da939b8e6ec8535960ae97ad8bd/Zero-DCE%2B%2B/snapshots_Zero_DCE%2B%2B/Epoch99.pth
       sha256: ca8855b90df9a80fa4195a831f33d3476b1964f787eb70602797c773067f3b84
@@ -235,7 +263,6 @@ ruas:
   credit: Liu et al., CVPR 2021
   terms: none stated
   address: https://github.com/KarelZhang/RUAS
-  layout: lol.pt, upe.pt, dark.pt
   downloads:
     - url: https://raw.githubusercontent.com/KarelZhang/RUAS/f621bb19ceffbe27b2d9625bb806bc7cc60aea7b/ckpt/lol.pt
       sha256: f45a881a9b836fff4a3172481f28c9eb4d91bc4df54ec064092f39ce40abcdcd
@@ -250,7 +277,6 @@ mbllen:
   credit: Lv et al., BMVC 2018
   terms: Apache-2.0
   address: https://github.com/Lvfeifan/MBLLEN
-  layout: Syn_img_lowlight_withnoise.h5
   downloads:
     - url: https://raw.githubusercontent.com/Lvfeifan/MBLLEN/69f6dc7ac35e4e1e5d79e74d2738cca033f5d563/models/Syn_img_lowlight_withnoise.h5
       sha256: 40fa63cc1bfa1a072f3aa962b35710498de7d7d7f4a533cdea228ac573f70411

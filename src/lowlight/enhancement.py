@@ -3,28 +3,28 @@
 import functools
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
 
-from .methods import ENHANCERS, Enhancer, get_enhancer
-from .support.arrays import LUMA, check_image, from_float
+from .methods import Method, MethodLike, get_enhancer, importable
+from .ops.tiles import pad_to_multiple
+from .support.arrays import FAR_PAST_WHITE, LUMA, check_image, from_float
 from .support.errors import UserError
-from .support.tensors import check_batch, pick_device, to_array, to_tensor
-from .support.tiles import pad_to_multiple
+from .support.tensors import check_batch, pick_device, seeded, to_array, to_tensor
 
 Image = TypeVar("Image", np.ndarray, torch.Tensor)
 
 MAX_STRENGTH = 2.0
-FAR_PAST_WHITE = 4.0  # more than noise adds to 0..1: such floats are on another scale
 
 
 def enhance(
     image: Image,
-    method: str | Enhancer = "dawn",
+    method: MethodLike = "dawn",
     *,
     weights: str | os.PathLike[str] | None = None,
     strength: float | None = None,
@@ -33,45 +33,40 @@ def enhance(
     """Brighten a dark image. The result has the input's shape, dtype and kind.
 
     `image` is an H×W or H×W×3 RGB array (uint8, uint16, or floats on 0..1), which is processed on `device`, or an
-    N×C×H×W float tensor on 0..1, which stays where it is. `weights` replaces the method's own. `strength`, for `dawn`,
+    N×C×H×W float tensor on 0..1, which stays where it is. `method` is a name from `toolkit methods`, a function of
+    an H×W×3 float32 array, or a torch module. `weights` replaces the method's own. `strength`, for `dawn`,
     runs from 0 (no brightening) through 1 (the default) to 2.
 
     >>> enhance(np.full((4, 4, 3), 20, np.uint8), "ii")[0, 0].tolist()
     [133, 133, 133]
     """
-    enhancer = get_enhancer(method) if isinstance(method, str) else method
+    enhancer = get_enhancer(method).with_weights(weights)
     if isinstance(image, torch.Tensor):
         check_batch(image)
         enhancer.check_size(*image.shape[2:])
-        function = load_enhancer(enhancer, weights, image.device, strength)
-        return _run(enhancer, function, image.float()).to(image.dtype)
+        return _run(enhancer, image.float(), image.device, strength).to(image.dtype)
     check_image(image)
     enhancer.check_size(*image.shape[:2])
-    place = pick_device(device)
-    function = load_enhancer(enhancer, weights, place, strength)
-    bright = _run(enhancer, function, to_tensor(image, place if enhancer.tensors else "cpu"))
+    bright = _run(enhancer, to_tensor(image), pick_device(device), strength)
     return np.ascontiguousarray(from_float(to_array(bright), image.dtype)).reshape(image.shape)
 
 
-def load_enhancer(
-    enhancer: Enhancer, weights: str | os.PathLike[str] | None, device: torch.device, strength: float | None = None
-) -> Callable[..., Any]:
+def load_enhancer(enhancer: Method, device: torch.device, strength: float | None = None) -> Callable[..., Any]:
     """The method's bare function or network, ready to call. Call it early to learn that something is missing."""
-    if weights is not None and not (enhancer.checkpoint or enhancer.shipped):
-        raise UserError(f"{enhancer.name} has no weights: leave --weights out")
-    path = enhancer.weights() if weights is None else Path(weights)
-    function: Callable[..., Any]
-    if path is None:
-        function = functools.partial(enhancer.load(), **enhancer.options)
+    function, path = enhancer.load(), enhancer.weights()
+    if isinstance(function, torch.nn.Module):
+        function.to(device)
+    elif path is None:
+        function = functools.partial(function, **enhancer.options)
     elif not path.is_file():
         raise UserError(f"the weights {path} are not a file: check the path")
     else:
-        options = tuple(enhancer.options.items())
-        function = _load_network(enhancer.load(), path.resolve(), path.stat().st_mtime_ns, options, device)
+        version = (status := path.stat()).st_ino, status.st_ctime_ns, status.st_mtime_ns
+        function = _load_network(function, path.resolve(), version, tuple(enhancer.options.items()), device)
     if strength is None:
         return function
     if "strength" not in inspect.signature(getattr(function, "forward", function)).parameters:
-        raise UserError(f"{enhancer.name} has no strength to set: leave --strength out, or use dawn")
+        raise UserError(f"{enhancer.name} has no strength to set: leave `strength` out, or use dawn")
     if not 0 <= strength <= MAX_STRENGTH:
         raise UserError(f"the strength must be from 0 to {MAX_STRENGTH:g}, not {strength:g}")
     return functools.partial(function, strength=strength)
@@ -79,35 +74,46 @@ def load_enhancer(
 
 @functools.lru_cache(maxsize=8)
 def _load_network(
-    load: Callable[..., torch.nn.Module], path: Path, _modified: int, options: tuple, device: torch.device
+    load: Callable[..., torch.nn.Module], path: Path, _version: tuple, options: tuple, device: torch.device
 ) -> torch.nn.Module:
-    return load(path, **dict(options)).to(device).eval().requires_grad_(False)
+    with seeded(0):  # building a network draws its first weights
+        return load(path, **dict(options)).to(device).eval().requires_grad_(False)
+
+
+@contextmanager
+def _evaluating(function: Callable[..., Any]) -> Iterator[None]:
+    """A user's network may be in the middle of its training, so it gets its mode back."""
+    training = [part for part in function.modules() if part.training] if isinstance(function, torch.nn.Module) else []
+    for part in training:
+        part.training = False
+    try:
+        yield
+    finally:
+        for part in training:
+            part.training = True
 
 
 @torch.no_grad()
-def _run(enhancer: Enhancer, function: Callable[..., Any], batch: torch.Tensor) -> torch.Tensor:
-    lowest, highest = batch.permute(0, 2, 3, 1).aminmax()
-    if not (lowest.isfinite() and highest.isfinite()):
-        raise UserError("the image holds NaN or infinity: replace those values first")
-    if highest > FAR_PAST_WHITE:
-        raise UserError(
-            f"a float image must be on 0..1, but this one reaches {highest:g}: divide it by its white level"
-        )
+def _run(enhancer: Method, batch: torch.Tensor, device: torch.device, strength: float | None) -> torch.Tensor:
+    function = load_enhancer(enhancer, device, strength)
+    tensors = enhancer.tensors or isinstance(function, torch.nn.Module)
     _, channels, height, width = batch.shape
-    dark = (batch if lowest >= 0 and highest <= 1 else batch.clamp(0, 1)).expand(-1, 3, -1, -1)
+    dark = batch.to(device) if tensors else batch
+    lowest, highest = dark.permute(0, 2, 3, 1).aminmax()
+    dark = (dark if lowest >= 0 and highest <= 1 else dark.clamp(0, 1)).expand(-1, 3, -1, -1)
     dark = pad_to_multiple(dark, enhancer.multiple, at_least=enhancer.min_side)
-    if enhancer.tensors:
-        bright = function(dark)
-    else:
-        # A copy, so that a function which works in place cannot change the caller's image.
-        results = [function(to_array(one[None]).copy()) for one in dark]
-        bright = torch.cat([to_tensor(result, batch.device) for result in results])
+    # Other people's code gets a copy, so that working in place cannot change the caller's image.
+    with importable(enhancer.home), _evaluating(function):
+        if tensors:
+            bright = function(dark if enhancer.family else dark.clone())
+        else:
+            bright = torch.cat([to_tensor(function(to_array(one[None]).copy()), batch.device) for one in dark])
     if bright.shape != dark.shape:
         got, wanted = ("×".join(map(str, x.permute(0, 2, 3, 1).shape[1:])) for x in (bright, dark))
         raise UserError(f"{enhancer.name} returned a {got} image for a {wanted} one: it must keep the size")
     if (mean := bright.mean()).isnan():
         raise UserError(f"{enhancer.name} returned NaN for this image: check its weights, or use another method")
-    if mean > FAR_PAST_WHITE and enhancer.name not in ENHANCERS:
+    if mean > FAR_PAST_WHITE and not enhancer.family:
         raise UserError(f"{enhancer.name} returned floats with a mean of {mean:.0f}: they must be on 0..1")
     bright = bright[..., :height, :width].clamp(0, 1)
     return bright if channels == 3 else (bright * bright.new_tensor(LUMA).view(1, 3, 1, 1)).sum(1, True).clamp_(0, 1)

@@ -10,7 +10,6 @@ import torch
 from .methods import get_estimator
 from .models.adaptive.curve import noise_curve
 from .support.arrays import check_image, white_level
-from .support.errors import UserError
 from .support.tensors import check_batch, pick_device, to_tensor
 
 MAX_SIDE = 3840  # IVHC's own limit. Larger images are measured in tiles, which bounds every method's memory.
@@ -59,14 +58,8 @@ def estimate_noise_curve(image: np.ndarray, *, device: str | torch.device = "aut
     check_image(image)
     stride = math.ceil(image.shape[0] * image.shape[1] / MAX_SIDE**2)
     rows = np.arange(len(image)) // STRIPE % stride == 0
-    batch = _finite(to_tensor(image[rows], pick_device(device)))
+    batch = to_tensor(image[rows], pick_device(device))
     return noise_curve(batch[0]).double().cpu().numpy() * white_level(image.dtype)
-
-
-def _finite(batch: torch.Tensor) -> torch.Tensor:
-    if not batch.sum().isfinite():
-        raise UserError("the image holds NaN or infinity: replace those values first")
-    return batch
 
 
 def _tiles(height: int, width: int) -> list[tuple[slice, slice]]:
@@ -82,5 +75,5 @@ def _pool(estimate: Callable[[torch.Tensor], torch.Tensor], parts: Iterator[torc
     levels = []
     for part in parts:
         with torch.autocast(part.device.type, enabled=False):
-            levels.append(estimate(_finite(part)))
+            levels.append(estimate(part))
     return torch.stack(levels).square().mean(0).sqrt()

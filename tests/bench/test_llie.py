@@ -11,9 +11,9 @@ from skimage.metrics import peak_signal_noise_ratio
 
 from lowlight import read_image, write_image
 from lowlight.bench.llie import viewer
-from lowlight.bench.results import open_output
 from lowlight.data.catalogue import data_home
 from lowlight.methods import get_enhancer
+from lowlight.support.outputs import open_folder
 
 OWN = """
 import os, pathlib, torch
@@ -98,11 +98,13 @@ def test_failures_lose_nothing_else(bench):
 def test_reuse_ends_when_anything_changes(bench):
     bench("input,mine=own:gain")
     first = summary()
-    assert "Reused 12 of 12" in bench("input,mine=own:gain").err
-    pd.testing.assert_frame_equal(summary(), first)
+    assert "Reused 6 of 12" in bench("input,mine=own:gain").err  # never a user's code
+    pd.testing.assert_series_equal(summary().loc["input"], first.loc["input"])
+    assert "Reused 6 of 6" in bench("input", "--metrics", "psnr").err
     Path("gain.txt").write_text("3")  # weights that only the user's code knows of
     write_image("set/low/1.png", read_image("set/low/1.png") // 2)
-    Path("out/enhanced/set/input/2.png").write_bytes(b"spoiled")
+    cut = Path("out/enhanced/set/input/2.png")
+    cut.write_bytes(cut.read_bytes()[:-100])
     assert "Reused 4 of 12" in bench("input,mine=own:gain").err
     assert (summary().psnr < first.psnr).all()
 
@@ -137,7 +139,7 @@ def test_mistakes_are_refused(bench):
     assert bench("input", out="set/low/results").refused("inside")
     Path("out/enhanced/set/input").mkdir(parents=True)
     assert bench("input,mine=out/enhanced/set/input").refused("is an input")
-    with open_output(Path("out")):
+    with open_folder(Path("out"), "other"):
         assert bench("input").refused("another run")
     write_image("set/high/3.png", np.zeros((5, 5, 3), np.uint8))
     assert bench("input").refused("3.png", "5×5")
@@ -148,7 +150,8 @@ def test_odd_unpaired_files(bench, monkeypatch):
     write_image("odd/a.jpg", np.full((3, 3000, 3), 9, np.uint8))
     write_image("odd/a.png", np.zeros((1, 1, 3), np.uint8))
     write_image("odd/夜 [1]/deep.TIF", np.full((9, 9, 3), 1001, np.uint16))
-    assert bench("input", "--metrics", "psnr", dataset="odd").status == 0
+    assert bench("input", "--metrics", "psnr,de", dataset="odd").refused("no references", "psnr", "--metrics")
+    assert "odd has no references, so it has no psnr" in bench("input", dataset="odd").out
     assert summary()[["loe", "eme", "de"]].notna().all(axis=None) and summary().psnr.isna().all()
     assert read_image("out/enhanced/odd/input/夜 [1]/deep.png")[0, 0, 0] == 1001
     assert "1 of 3 images" in Path("out/report.html").read_text("utf-8")

@@ -9,8 +9,7 @@ import pytest
 import skimage.data
 
 from lowlight import read_image, write_image
-from lowlight.bench.noise import benchmark
-from lowlight.bench.noise.cases import Recipe, synthetic_cases
+from lowlight.bench.noise.sources import Settings, camera
 from lowlight.datasets import Item
 
 BENCH = ("bench", "noise-est", "--out", "out")
@@ -52,14 +51,14 @@ def test_the_noise_depends_on_the_seed_and_not_on_the_rest_of_the_run(toolkit, p
     assert estimates("--methods", "immerkaer", "--seed", 1) != alone[::2]
 
 
-def test_a_rerun_reuses_all_but_the_photo_that_changed(toolkit, photos, monkeypatch):
+def test_a_rerun_reuses_all_but_the_photo_that_changed(toolkit, photos):
     command = (*BENCH, "--dataset", photos, "--methods", "gradient1", "--noise", "white")
     toolkit(*command)
-    write_image(photos / "rocket.png", noisy(0))
-    redone = []
-    monkeypatch.setattr(benchmark, "synthetic_cases", lambda item, *_: redone.append(item.low.stem) or [])
-    toolkit(*command)
-    assert redone == ["rocket"]
+    before = pd.read_csv("out/scores.csv").query("method != 'floor'").groupby("image")["estimate"].mean()
+    write_image(photos / "rocket.png", noisy(30))
+    assert "Reused 1 of 2" in toolkit(*command).err
+    after = pd.read_csv("out/scores.csv").query("method != 'floor'").groupby("image")["estimate"].mean()
+    assert after["coffee"] == before["coffee"] and after["rocket"] > before["rocket"] + 10
 
 
 def test_failures_are_named_and_keep_their_rows(toolkit, photos):
@@ -67,10 +66,10 @@ def test_failures_are_named_and_keep_their_rows(toolkit, photos):
     (photos / "broken.png").write_bytes(b"no")
     run = toolkit(*BENCH, "--dataset", photos, "--methods", "ivhc,adaptive", "--noise", "white", "--sigmas", 10)
     assert run.status == 1
-    assert "ivhc on photos/small" in run.out
-    assert "ivhc, adaptive on photos/broken" in run.out
+    assert "ivhc on photos (small)" in run.out
+    assert "cannot read photos/broken.png" in run.out
     counts = pd.read_csv("out/summary.csv").set_index("method").loc[["ivhc", "adaptive"], ["n", "failed"]]
-    assert counts.to_numpy().tolist() == [[2, 2], [3, 1]]
+    assert counts.to_numpy().tolist() == [[2, 1], [3, 0]]
 
 
 def test_a_run_in_which_everything_fails_still_reports(toolkit):
@@ -90,7 +89,7 @@ def test_real_noise_is_scored_against_the_reference(toolkit):
 
 
 def test_camera_noise_hardly_clips(photos):
-    cases = list(synthetic_cases(Item("a", photos / "coffee.png", None), "camera", Recipe((), 3, 0, 1, False)))
+    cases = list(camera(Item("a", photos / "coffee.png"), Settings((), 3, 0, 1, False)))
     assert len({case.truth for case in cases}) == 6
     assert all(np.isin(case.image, (0, 1)).mean() < 0.01 and case.truth > 1 for case in cases)
 

@@ -8,10 +8,11 @@ import pytest
 import scipy.stats
 import torch
 
-from lowlight.bench import running
+from lowlight.bench import devices
 from lowlight.bench.results import Results, write_results
 from lowlight.bench.statistics import clear_winner, interval, paired_p_value
 from lowlight.bench.tables import Table
+from lowlight.support.outputs import Output
 
 NAMES = ["<b>_50%&=x", "=1+1", "[a]|b*", r"\input{x}$#^~", "夜 é\x1b[31m\n"]
 
@@ -20,7 +21,7 @@ NAMES = ["<b>_50%&=x", "=1+1", "[a]|b*", r"\input{x}$#^~", "夜 é\x1b[31m\n"]
 def awkward():
     frame = pd.DataFrame({"method": NAMES, "σ = 5 (↑)": np.linspace(-1, 1, len(NAMES))})
     results = Results("T", frame, frame, [Table(NAMES[0], frame, notes=NAMES)], failures=NAMES)
-    write_results(results, Path())
+    write_results(results, Output(Path(), "test"))
     return results
 
 
@@ -62,10 +63,10 @@ def test_only_a_paired_test_makes_a_winner():
 
 def test_the_workers_of_a_machine_take_its_gpus_in_turn(monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    monkeypatch.setattr(running, "pick_device", torch.device)
+    monkeypatch.setattr(devices, "pick_device", torch.device)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    claims = [running._claim_rank.__wrapped__() for _ in range(3)]  # as three processes would
-    monkeypatch.setattr(running, "_claim_rank", iter(claims).__next__)
-    assert [running.worker_device("cuda").index for _ in claims] == [0, 1, 0]
+    claims = [devices._claim_rank.__wrapped__() for _ in range(3)]  # as three processes would
+    monkeypatch.setattr(devices, "_claim_rank", iter(claims).__next__)
+    assert [devices.worker_device("cuda").index for _ in claims] == [0, 1, 0]
     for _, lock in claims:
         lock.release()

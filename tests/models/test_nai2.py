@@ -10,7 +10,7 @@ from lowlight.datasets import load_dataset
 from lowlight.metrics import psnr, ssim
 from lowlight.models.nai2.losses import noise_removal_loss, recovery_loss
 from lowlight.models.nai2.network import Nai2
-from lowlight.models.training import seeded
+from lowlight.support.tensors import seeded
 
 
 def noise(*shape):

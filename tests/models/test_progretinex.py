@@ -5,12 +5,11 @@ from skimage import data
 from torch.nn import functional
 
 from lowlight import enhance
+from lowlight.methods import SHIPPED_WEIGHTS
 from lowlight.metrics import psnr
-from lowlight.models import weights
 from lowlight.models.progretinex.network import ProgressiveNet
 from lowlight.models.progretinex.pipeline import estimate_maps, load
-from lowlight.models.training import seeded
-from lowlight.support.tensors import to_tensor
+from lowlight.support.tensors import seeded, to_tensor
 from lowlight.synth import photograph
 
 
@@ -56,7 +55,7 @@ def test_the_fast_form_has_the_plain_ones_values_and_gradients():
 @pytest.mark.parametrize("t", [0.1, 0.4])
 def test_the_shipped_networks_read_illumination_and_noise(t):
     shot = photograph(data.chelsea(), crf="60", t=t, sigma_s=0.03, sigma_c=0.01)
-    light, sigma = estimate_maps(load(weights.SHIPPED / "progretinex.safetensors").network, to_tensor(shot["low"]))
+    light, sigma = estimate_maps(load(SHIPPED_WEIGHTS / "progretinex.safetensors").network, to_tensor(shot["low"]))
     assert light.shape == sigma.shape == shot["low"].shape[:2]
     assert np.median(light) == pytest.approx(t, rel=0.3)
     assert np.median(sigma) == pytest.approx(shot["sigma"], rel=0.2)

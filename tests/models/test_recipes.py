@@ -9,18 +9,21 @@ import torch
 from lowlight import UserError, enhance, read_image, write_image
 from lowlight.data.catalogue import sample_photos
 from lowlight.datasets import load_dataset
-from lowlight.models import recipes, weights
-from lowlight.models.batches import random_crops, to_batch
+from lowlight.methods import ENHANCERS, SHIPPED_WEIGHTS
+from lowlight.models import recipes
 from lowlight.models.losses import noise_free
-from lowlight.models.sources import Sources
+from lowlight.training import weights
+from lowlight.training.batches import random_crops, to_batch
+from lowlight.training.data import TrainingData
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+TRAINABLE = {method.family: method.recipe for method in ENHANCERS.values() if method.recipe}
 
 
 @pytest.mark.parametrize("preset", ["quick", "paper"])
-@pytest.mark.parametrize("method", recipes.TRAINABLE)
+@pytest.mark.parametrize("method", TRAINABLE)
 def test_no_network_or_loss_makes_a_stray_cpu_tensor(method, preset):
-    network, phases = resolve_name(recipes.TRAINABLE[method])(preset, Sources())
+    network, phases = resolve_name(TRAINABLE[method])(preset, TrainingData())
     network.to("meta")
     for phase in phases:
         batch = to_batch(phase.draw(np.random.default_rng(0), 2), torch.device("meta"))
@@ -29,9 +32,9 @@ def test_no_network_or_loss_makes_a_stray_cpu_tensor(method, preset):
             assert all(parameter.grad.is_meta for parameter in objective.module.parameters())
 
 
-@pytest.mark.parametrize("method", recipes.TRAINABLE)
+@pytest.mark.parametrize("method", TRAINABLE)
 def test_black_frames_give_finite_losses_and_gradients(method):
-    network, phases = resolve_name(recipes.TRAINABLE[method])("quick", Sources())
+    network, phases = resolve_name(TRAINABLE[method])("quick", TrainingData())
     for phase in phases:
         batch = to_batch(phase.draw(np.random.default_rng(0), 2), torch.device("cpu"))
         for objective in phase.objectives:
@@ -41,7 +44,7 @@ def test_black_frames_give_finite_losses_and_gradients(method):
     assert all(parameter.grad.isfinite().all() for parameter in network.parameters())
 
 
-@pytest.mark.parametrize("method", recipes.TRAINABLE)
+@pytest.mark.parametrize("method", TRAINABLE)
 def test_train_writes_weights_that_enhance_uses(toolkit, method):
     done = toolkit("train", method, "--preset", "quick", "--steps", 6, "--out", "run")
     path = Path(done.out.strip())
@@ -78,13 +81,13 @@ def test_dawn_fine_tunes_toward_a_users_pairs(tmp_path):
     assert errors[1] < 0.85 * errors[0]
 
 
-@pytest.mark.parametrize("method", recipes.TRAINABLE)
+@pytest.mark.parametrize("method", TRAINABLE)
 def test_a_patch_set_trains_every_method(toolkit, method):
     assert toolkit("synth", "--n", 100).status == 0
     path = recipes.train(method, "patches.h5", preset="quick", steps=4)
     assert "patches.h5" in weights.describe(path)
     if method == "dawn":
-        old, new = (safetensors.torch.load_file(file) for file in (weights.SHIPPED / "dawn.safetensors", path))
+        old, new = (safetensors.torch.load_file(file) for file in (SHIPPED_WEIGHTS / "dawn.safetensors", path))
         assert {name.split(".")[0] for name in old if not torch.equal(old[name], new[name])} == {"denoiser"}
 
 
@@ -116,11 +119,11 @@ def test_the_noise_free_target_is_recovered_from_a_pair():
     assert (noise_free({"low": low, "clean": clean}) - dark).abs().max() < 0.005
 
 
-@pytest.mark.parametrize("method", recipes.TRAINABLE)
+@pytest.mark.parametrize("method", TRAINABLE)
 def test_shipped_weights_are_small_and_come_from_the_shipped_preset(method):
-    path = weights.SHIPPED / f"{method}.safetensors"
+    path = SHIPPED_WEIGHTS / f"{method}.safetensors"
     assert path.stat().st_size < 4e6
-    _, phases = resolve_name(recipes.TRAINABLE[method])("shipped", Sources())
+    _, phases = resolve_name(TRAINABLE[method])("shipped", TrainingData())
     assert weights.describe(path).startswith(f"shipped preset, {sum(phase.steps for phase in phases):,} steps on ")
 
 
@@ -131,9 +134,9 @@ def test_weights_of_format_1_give_the_same_picture():
 
 
 def test_wrong_weights_are_named(tmp_path):
-    (tmp_path / "cut.safetensors").write_bytes((weights.SHIPPED / "dawn.safetensors").read_bytes()[:5000])
+    (tmp_path / "cut.safetensors").write_bytes((SHIPPED_WEIGHTS / "dawn.safetensors").read_bytes()[:5000])
     image = np.zeros((8, 8, 3), np.uint8)
     with pytest.raises(UserError, match="damaged"):
         enhance(image, weights=tmp_path / "cut.safetensors")
     with pytest.raises(UserError, match="for nai2, not dawn"):
-        enhance(image, weights=weights.SHIPPED / "nai2.safetensors")
+        enhance(image, weights=SHIPPED_WEIGHTS / "nai2.safetensors")

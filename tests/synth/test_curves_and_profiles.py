@@ -45,6 +45,14 @@ def test_the_official_dorf_file_is_read():
         "brightness,irradiance\n255,1\n153,0.25\n0,0\n",
         "0.25,0.6\n1,1\n",
         ",irradiance,brightness,note\n0,0,0,black\n1,0.25,0.6,\n2,1,1,white\n",
+        "DN,irradiance\n0,0\n153,0.25\n255,1\n",
+        "Messwert;irradiance\n0;0\n0,6;0,25\n1;1\n",
+        "pixel value,light intensity\n0,0\n0.6,0.25\n1,1\n",
+        "# DN irradiance\n0 0\n153 0.25\n255 1\n",
+        "code,luminance\n(8 bits),(relative)\n0,0\n153,0.25\n255,1\n",
+        "x,y\n0,0\n0.25,0.6\n1,1\n",
+        "My camera, 2026\n0,0\n0.25,0.6\n1,1\n",
+        "# grey card, window light\n# by hand\nI,B\n0,0\n0.25,0.6\n1,1\n",
     ],
 )
 def test_tables_as_people_save_them(text):
@@ -62,12 +70,38 @@ def test_tables_as_people_save_them(text):
         ("0,0\n0,25,0,6\n1,1", "different lengths"),
         ("0,0,0\n1,1,1", "3 columns"),
         ("0,0\n0.5,0.6", "reach white"),
+        ("Helligkeit;Bestrahlung\n0;0\n0,6;0,25\n1;1", "line 1: cannot tell which column"),
     ],
 )
 def test_bad_tables_name_the_cause(text, cause):
     Path("curve.csv").write_text(text)
     with pytest.raises(UserError, match=cause):
         load_curve("curve.csv")
+
+
+@pytest.mark.parametrize(
+    ("option", "text", "cure"),
+    [
+        ("--sigma-c", "0,01", "0.01"),
+        ("--sigma-s", "0,1", "0.1"),
+        ("--t", "0,5", "0.5"),
+        ("--exposure", "1,5", "1.0,5.0"),
+        ("--sigma-c", "0,01,0,05", "decimal point"),
+        ("--t", "0,1,0,5", "decimal point"),
+        ("--crf", "gamma:2,2", "2.2"),
+        ("--crf", "srgb,scurve:2.2:0,5", "0.5"),
+    ],
+)
+def test_a_decimal_comma_is_named(toolkit, option, text, cure):
+    assert toolkit("darken", "sample", "--out", "pairs", option, text).refused(option, "decimal", cure)
+
+
+def test_ranges_and_lists_that_cannot_be_misread_are_taken(toolkit):
+    options = "--t", "0,1", "--sigma-c", "0,0.01", "--exposure", "1.0,2", "--crf", "gamma:2.0,50,60"
+    assert toolkit("darken", "sample", "--out", "pairs", *options).status == 0
+    camera = json.loads(Path("pairs/settings/coffee.json").read_text())["camera"]
+    assert [camera[name] for name in ("t", "sigma_c", "exposure")] == [[0, 1], [0, 0.01], [1, 2]]
+    assert camera["crf"] == ["gamma:2.0", "50", "60"]
 
 
 def test_a_profile_survives_saving_and_windows():

@@ -1,25 +1,37 @@
 """The `toolkit` command. Each module here parses, calls and prints, and imports its work only when it runs."""
 
+import signal
 import sys
 from importlib import import_module
+from typing import NoReturn
 
 import typer
 
 from ..data.chatter import allow_muting
 from ..support.errors import UserError
 from ..support.progress import note
-from .app import app
+from .app import app, print_errors
 
 # In the order of --help.
 for _module in (
-    "synth", "noise", "enhance", "train", "bench_noise", "bench_llie", "bench_experiments", "data", "methods",
+    "synth", "calibrate", "noise", "enhance", "train", "bench_noise", "bench_llie", "bench_experiments",
+    "bench_transfer", "data", "methods",
 ):  # fmt: skip
     import_module(f"{__name__}.{_module}")
+
+
+class _Terminated(BaseException):
+    """SIGTERM, as an exception that clears away locks and partial files, and that no method's failure is taken for."""
+
+
+def _terminate(*_: object) -> NoReturn:
+    raise _Terminated
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A mistake of the user's, or a refusal by the system, is one line and exit status 2."""
     allow_muting()
+    earlier = signal.signal(signal.SIGTERM, _terminate)
     try:
         sys.exit(app(arguments, prog_name="toolkit", standalone_mode=False))
     except typer.TyperException as error:
@@ -29,5 +41,9 @@ def main(arguments: list[str] | None = None) -> None:
         hint = f"see `{context.command_path if context else 'toolkit'} --help`"
         note(message if message.startswith("Usage:") else f"error: {message} ({hint})")
     except (UserError, OSError) as error:
-        note(f"error: {' '.join(str(error).splitlines())}")
+        print_errors([str(error)])
+    except _Terminated:
+        sys.exit(128 + signal.SIGTERM)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
     sys.exit(2)

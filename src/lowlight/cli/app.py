@@ -1,11 +1,16 @@
 """The command groups, and the options that several commands share."""
 
+import re
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+import typer.main
 
 from .. import __version__
+from ..bench.escaping import printable
 from ..support.errors import UserError
 from ..support.progress import note
 
@@ -27,6 +32,8 @@ app.add_typer(data, name="data")
 
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace files that are in the way.")]
+Split = Annotated[Literal["test", "validation"], typer.Option(help="Choose designs on validation.")]
 Scheduler = Annotated[str | None, typer.Option(help="Run on Dask: a scheduler's address or file.", metavar="ADDRESS")]
 
 
@@ -38,9 +45,49 @@ def split_list(text: str, option: str) -> list[str]:
     return entries
 
 
+def split_numbers(text: str, option: str) -> list[float]:
+    """The numbers of a comma-separated option."""
+    if re.search(r"\d,0\d", text):
+        raise UserError(f"{option} {text} holds a decimal comma: write a decimal point, as commas part the numbers")
+    try:
+        return [float(entry) for entry in split_list(text, option)]
+    except ValueError:
+        raise UserError(f"{option} is {text!r}: write numbers, with commas between them") from None
+
+
+@cache
+def _options() -> set[str]:
+    commands: list[Any] = [typer.main.get_command(app)]
+    for command in commands:
+        commands += getattr(command, "commands", {}).values()
+    return {option for command in commands for parameter in command.params for option in parameter.opts}
+
+
+def as_options(message: str) -> str:
+    """The message with each argument that it names, such as `out` or `force=True`, written as its option."""
+
+    def spell(match: re.Match[str]) -> str:
+        option, value = f"--{match[1].replace('_', '-')}", "" if match[2] in (None, "True") else f" {match[2]}"
+        return option + value if option in _options() else match[0]
+
+    return re.sub(r"`([a-z_]+)(?:='?(\w+)'?)?`", spell, message)
+
+
+def print_errors(messages: Sequence[str]) -> None:
+    for message in messages:
+        note(f"error: {printable(as_options(' '.join(message.splitlines())))}")
+
+
+def fail_on(problems: Sequence[str]) -> None:
+    """End a batch that did its other files first: a line for each problem, and status 2 if there is any."""
+    print_errors(problems)
+    if problems:
+        raise typer.Exit(2)
+
+
 def show_results(results: "Results", out: Path) -> None:
     """End a benchmark's command: its tables, where its files are, and status 1 if anything failed."""
-    print(results.text())
+    print(as_options(results.text()))
     note(f"Wrote {out / 'report.html'}, with the tables and pictures beside it.")
     if results.failures:
         raise typer.Exit(1)

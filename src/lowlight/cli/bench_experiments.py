@@ -1,6 +1,5 @@
-"""`toolkit bench denoise`, `ablation` and `transfer`."""
+"""The benchmarks that train: `toolkit bench denoise` and `ablation`, and the options that all of them share."""
 
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,8 +7,15 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ..support.errors import unknown_name
-from .app import Device, Scheduler, bench, show_results, split_list
+from .app import Device, Force, Scheduler, Split, bench, show_results, split_list
 
+# A command for each module of bench/experiments that needs no options of its own: its help, and its dataset's.
+EXPERIMENTS = {
+    "denoise": (
+        "Train three denoisers with and without a noise level (NAI2's Table 2), beside BM3D.",
+        "Dark photos with little noise.  [default: mit, or else sample]",
+    ),
+}
 ABLATIONS = ("nai2", "progretinex")
 
 Preset = Annotated[
@@ -18,35 +24,57 @@ Preset = Annotated[
 ]
 Seeds = Annotated[int | None, typer.Option(help="How many times to train each network.  [default: the preset's]")]
 Out = Annotated[Path | None, typer.Option(help="Running again resumes there.  [default: in results/]", metavar="DIR")]
-Split = Annotated[Literal["test", "validation"], typer.Option(help="Choose designs on validation.")]
 Metrics = Annotated[str | None, typer.Option(help="Further metrics, such as ssim_luma or (with the iqa extra) niqe.")]
 
 
-def _dataset(help_text: str) -> Any:
-    return typer.Option(help=help_text, metavar="NAME|DIR")
-
-
-@bench.command(epilog="Example: toolkit bench denoise --preset quick")
-def denoise(
-    dataset: Annotated[str | None, _dataset("Dark photos with little noise.  [default: mit, or else sample]")] = None,
-    preset: Preset = "shipped",
-    seeds: Seeds = None,
-    split: Split = "test",
-    metrics: Metrics = None,
-    out: Out = None,
-    device: Device = "auto",
-    scheduler: Scheduler = None,
+def run_experiment(
+    name: str,
+    preset: str,
+    seeds: int | None,
+    metrics: str | None,
+    out: Path | None,
+    device: str,
+    scheduler: str | None,
+    force: bool,
+    **choices: Any,
 ) -> None:
-    """Train three denoisers with and without a noise level (NAI2's Table 2), beside BM3D."""
-    out = out or Path("results/denoise")
-    _run("denoise", preset, seeds, metrics, out, device, scheduler, dataset=dataset, split=split)
+    """Run `plan(preset, **choices)` of the module that the benchmark's name ends with."""
+    from ..bench.runner import run
+
+    experiment = import_module(f"..bench.experiments.{name.rpartition('-')[2]}", __package__).plan(preset, **choices)
+    benchmark = experiment.benchmark(name, preset, seeds, [] if metrics is None else split_list(metrics, "--metrics"))
+    out = out or Path("results", name)
+    show_results(run(benchmark, out, force=force, device=device, scheduler=scheduler), out)
+
+
+def _add_command(name: str, about: str, about_dataset: str) -> None:
+    @bench.command(name, help=about, epilog=f"Example: toolkit bench {name} --preset quick")
+    def command(
+        dataset: Annotated[str | None, typer.Option(help=about_dataset, metavar="NAME|DIR")] = None,
+        preset: Preset = "shipped",
+        seeds: Seeds = None,
+        split: Split = "test",
+        metrics: Metrics = None,
+        out: Out = None,
+        device: Device = "auto",
+        scheduler: Scheduler = None,
+        force: Force = False,
+    ) -> None:
+        run_experiment(name, preset, seeds, metrics, out, device, scheduler, force, dataset=dataset, split=split)
+
+
+for _name, _helps in EXPERIMENTS.items():
+    _add_command(_name, *_helps)
 
 
 @bench.command(epilog="Example: toolkit bench ablation nai2 --seeds 3")
 def ablation(
     method: Annotated[str, typer.Argument(help="nai2 or progretinex.")],
     dataset: Annotated[
-        str | None, _dataset("Pairs for nai2, or clean test photos for progretinex.  [default: lol or cbsd68]")
+        str | None,
+        typer.Option(
+            help="Pairs for nai2, or clean test photos for progretinex.  [default: lol or cbsd68]", metavar="NAME|DIR"
+        ),
     ] = None,
     preset: Preset = "shipped",
     seeds: Seeds = None,
@@ -55,48 +83,10 @@ def ablation(
     out: Out = None,
     device: Device = "auto",
     scheduler: Scheduler = None,
+    force: Force = False,
 ) -> None:
     """Train and score the variants in a paper's ablation tables."""
     if method not in ABLATIONS:
         raise unknown_name("ablation", method, ABLATIONS)
-    out = out or Path(f"results/ablation-{method}")
-    _run(method, preset, seeds, metrics, out, device, scheduler, dataset=dataset, split=split)
-
-
-@bench.command(epilog="Example: toolkit bench transfer --dataset my/pairs --sources camera.json,generic,real")
-def transfer(
-    dataset: Annotated[str | None, _dataset("Real pairs.  [default: lol, or else sample]")] = None,
-    sources: Annotated[
-        str, typer.Option(help="These, and your own camera profiles (FILE.json) and patch sets (FILE.h5).")
-    ] = "gamma,eq8,generic,calibrated,real",
-    preset: Preset = "shipped",
-    seeds: Seeds = None,
-    split: Split = "test",
-    metrics: Metrics = None,
-    out: Out = None,
-    device: Device = "auto",
-    scheduler: Scheduler = None,
-) -> None:
-    """Train one small network on each source of data, and score it on real pairs."""
-    out, names = out or Path("results/transfer"), split_list(sources, "--sources")
-    _run("transfer", preset, seeds, metrics, out, device, scheduler, dataset=dataset, split=split, sources=names)
-
-
-def _run(
-    name: str,
-    preset: str,
-    seeds: int | None,
-    metrics: str | None,
-    out: Path,
-    device: str,
-    scheduler: str | None,
-    **choices: Any,
-) -> None:
-    from ..bench.experiments.running import run_experiment
-
-    plan = partial(import_module(f"..bench.experiments.{name}", __package__).plan, **choices)
-    further = [] if metrics is None else split_list(metrics, "--metrics")
-    results = run_experiment(
-        plan, out=out, preset=preset, seeds=seeds, metrics=further, device=device, scheduler=scheduler
-    )
-    show_results(results, out)
+    name = f"ablation-{method}"
+    run_experiment(name, preset, seeds, metrics, out, device, scheduler, force, dataset=dataset, split=split)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from ..support.errors import UserError
-from .app import Device, Scheduler, Seed, bench, show_results, split_list
+from .app import Device, Force, Scheduler, Seed, Split, bench, show_results, split_list
 
 METHODS_HELP = (
     "Names from `toolkit methods`, and your own: NAME=DIR (finished outputs), NAME=module:function (from an H×W×3 "
@@ -23,7 +23,7 @@ def llie(
     metrics: Annotated[
         str | None, typer.Option(help="Built-in ones and, with the iqa extra, pyiqa's.  [default: all built-in]")
     ] = None,
-    split: Annotated[Literal["test", "validation"], typer.Option(help="Choose designs on validation.")] = "test",
+    split: Split = "test",
     train: Annotated[bool, typer.Option("--train", help="Train nai2, progretinex and dawn first, if listed.")] = False,
     preset: Annotated[
         Literal["quick", "shipped", "paper"] | None, typer.Option(help="The recipe for --train.  [default: quick]")
@@ -33,6 +33,7 @@ def llie(
     seed: Seed = 0,
     device: Device = "auto",
     scheduler: Scheduler = None,
+    force: Force = False,
 ) -> None:
     """Compare low-light enhancers, yours included, on paired or unpaired photos."""
     if preset and not train:
@@ -51,5 +52,6 @@ def llie(
         seed=seed,
         device=device,
         scheduler=scheduler,
+        force=force,
     )
     show_results(results, out)

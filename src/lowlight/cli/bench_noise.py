@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..support.errors import UserError
-from .app import Device, Scheduler, Seed, bench, show_results, split_list
+from .app import Device, Force, Scheduler, Seed, bench, show_results, split_list, split_numbers
 
 DEFAULT_COUNT = 10
 NOISE_HELP = (
@@ -26,27 +25,27 @@ def noise_est(
     noise: Annotated[str, typer.Option(help=NOISE_HELP)] = "white,clipped",
     trials: Annotated[int, typer.Option(min=1, max=1000, help="Draws of noise for each photo and level.")] = 1,
     count: Annotated[int | None, typer.Option(min=1, help="Use only each dataset's first photos.")] = None,
-    split: Annotated[Literal["test", "validation"], typer.Option(help="Choose designs on validation.")] = "test",
+    split: Annotated[
+        Literal["test", "validation", "train", "all"], typer.Option(help="Choose designs off test.")
+    ] = "test",
     brightness: Annotated[float | None, typer.Option(help="Multiply the photos by this before adding noise.")] = None,
     grey: Annotated[bool, typer.Option("--grey", help="Use the photos' luma.")] = False,
     out: Annotated[Path, typer.Option(help="The folder for the tables and report.")] = Path("results/noise-est"),
     seed: Seed = 0,
     device: Device = "auto",
     scheduler: Scheduler = None,
+    force: Force = False,
 ) -> None:
     """Compare noise estimators on the same noisy images, in error and time."""
-    try:
-        levels = [float(sigma) for sigma in split_list(sigmas, "--sigmas")]
-    except ValueError:
-        raise UserError(f"--sigmas takes numbers such as 5,15,25, not {sigmas!r}") from None
-    from ..bench.noise.benchmark import run_benchmark
+    levels = split_numbers(sigmas, "--sigmas")
+    from ..bench.noise.benchmark import plan
+    from ..bench.runner import run
     from ..data.catalogue import name_or_sample
     from ..methods import ESTIMATORS
 
-    results = run_benchmark(
+    benchmark = plan(
         [name_or_sample("mit")] if dataset is None else split_list(dataset, "--dataset"),
         list(ESTIMATORS) if methods is None else split_list(methods, "--methods"),
-        out=out,
         noises=split_list(noise, "--noise"),
         sigmas=levels,
         trials=trials,
@@ -55,7 +54,5 @@ def noise_est(
         brightness=brightness,
         grey=grey,
         seed=seed,
-        device=device,
-        scheduler=scheduler,
     )
-    show_results(results, out)
+    show_results(run(benchmark, out, force=force, device=device, scheduler=scheduler), out)

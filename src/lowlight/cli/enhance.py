@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .app import Device, app
+from .app import Device, app, fail_on
 
 
 @app.command(epilog="Example: toolkit enhance night.jpg holiday/ --out bright --strength 0.8")
@@ -22,7 +22,6 @@ def enhance(
     from ..photos import enhance_files
 
     done = enhance_files(images, out, method=method, weights=weights, strength=strength, device=device, force=force)
-    counts = {"written": done.written, "up to date": done.current, "failed": done.failed}
-    print(f"{out}: " + ", ".join(f"{len(paths)} {what}" for what, paths in counts.items() if paths))
-    if done.failed:
-        raise typer.Exit(2)
+    counts = {"written": done.written, "up to date": done.current, "failed": len(done.failures)}
+    print(f"{out}: " + ", ".join(f"{count} {what}" for what, count in counts.items() if count))
+    fail_on(done.failures)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..support.errors import UserError
-from .app import Device, app
+from .app import Device, Force, app, fail_on
 
 
 @app.command(epilog="Example: toolkit noise night.jpg holiday/ --curve")
@@ -21,6 +21,7 @@ def noise(
         Path | None, typer.Option(help="The folder for --curve's plots.  [default: results/noise]", metavar="DIR")
     ] = None,
     device: Device = "auto",
+    force: Force = False,
 ) -> None:
     """Measure the noise in photos: its standard deviation on the 0–255 scale."""
     if out and not curve:
@@ -28,8 +29,7 @@ def noise(
     from ..bench.noise.survey import survey_photos
 
     plots = (out or Path("results/noise")) if curve else None
-    survey = survey_photos(images, method=method, plots=plots, device=device)
+    survey = survey_photos(images, method=method, plots=plots, device=device, force=force)
     if json or survey.rows:
         print(survey.json() if json else survey.text())
-    if survey.failed:
-        raise typer.Exit(2)
+    fail_on(survey.failures)

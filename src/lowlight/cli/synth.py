@@ -1,6 +1,6 @@
-"""`toolkit synth`, `darken`, `inspect` and `calibrate`."""
+"""`toolkit synth`, `darken` and `inspect`."""
 
-from collections.abc import Sequence
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +8,7 @@ import typer
 
 from ..support.errors import UserError
 from ..support.progress import note
-from .app import Scheduler, Seed, app, split_list
+from .app import Force, Scheduler, Seed, app, fail_on, split_list, split_numbers
 
 
 def _range_option(name: str, meaning: str, default: str) -> Any:
@@ -31,29 +31,42 @@ SigmaC = Annotated[str | None, _range_option("--sigma-c", "Read noise: its varia
 Demosaic = Annotated[str | None, typer.Option(help="malvar, bilinear or menon. [default: malvar]", metavar="NAME")]
 Pattern = Annotated[str | None, typer.Option(help="RGGB, BGGR, GRBG or GBRG. [default: RGGB]", metavar="NAME")]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Threads. [default: one for each core]")]
-Force = Annotated[bool, typer.Option("--force", help="Replace what is there.")]
 
 
 def _changes(crf: str | None, demosaic: str | None, pattern: str | None, **ranges: str | None) -> dict[str, Any]:
     """The camera's fields that options set."""
-    changes: dict[str, Any] = {
-        "crf": crf if crf is None else split_list(crf, "--crf"),
+    changes = {
+        "crf": crf if crf is None else _parse_curves(crf),
         "demosaic": demosaic and demosaic.lower(),
         "pattern": pattern and pattern.upper(),
+        **{
+            name: _parse_range(f"--{name.replace('_', '-')}", text) for name, text in ranges.items() if text is not None
+        },
     }
-    for name, text in ranges.items():
-        try:
-            changes[name] = text if text is None else [float(end) for end in text.split(",")]
-        except ValueError:
-            raise UserError(f"--{name.replace('_', '-')} is {text!r}: write LOW,HIGH or one number") from None
     return {name: value for name, value in changes.items() if value is not None}
 
 
-def _fail_on(problems: Sequence[str]) -> None:
-    for problem in problems:
-        note(f"error: {problem}")
-    if problems:
-        raise typer.Exit(2)
+def _parse_curves(text: str) -> list[str]:
+    if found := re.search(r":(\d+),(\d+)", text):
+        raise UserError(
+            f"--crf {text} may hold a decimal comma: write {found[1]}.{found[2]} for one number, or "
+            f"{found[1]}.0,{found[2]} for two curves"
+        )
+    return split_list(text, "--crf")
+
+
+def _parse_range(option: str, text: str) -> list[float]:
+    """Two whole numbers around a comma may be one number, unless they are equal or all of t's range."""
+    found = re.fullmatch(r"(\d+),(\d+)", text.strip())
+    if found and found[1] != found[2] and (option, found[0]) != ("--t", "0,1"):
+        raise UserError(
+            f"{option} {text} may hold a decimal comma: write {found[1]}.{found[2]} for one number, or "
+            f"{float(found[1])},{float(found[2])} for a range"
+        )
+    ends = split_numbers(text, option)
+    if len(ends) > 2:
+        raise UserError(f"{option} is {text!r}: write LOW,HIGH or one number, with decimal points")
+    return ends
 
 
 @app.command(epilog="Example: toolkit synth --crf 50 --n 250000 --images photos/")
@@ -94,7 +107,7 @@ def synth(
     print(f"{out} is up to date: {counts}" if made.up_to_date else f"{out}: {counts}")
     if n >= 5 and not made.counts["test"]:
         note("The test split is empty, because no photo may feed both splits: give --images at least two.")
-    _fail_on(made.skipped)
+    fail_on(made.skipped)
 
 
 @app.command(epilog="Example: toolkit darken photos/ --out pairs --camera generic")
@@ -120,32 +133,19 @@ def darken(
     changes = _changes(crf, demosaic, pattern, t=t, exposure=exposure, sigma_s=sigma_s, sigma_c=sigma_c)
     pairs = darken_files(images, out, load_camera(camera, **changes), seed=seed, workers=workers, force=force)
     print(f"{out}: {pairs.count:,} pair{'s' * (pairs.count != 1)} in low/ and high/")
-    _fail_on(pairs.failures)
+    fail_on(pairs.failures)
 
 
 @app.command(epilog="Example: toolkit inspect patches.h5 --preview sheet.png")
 def inspect(
     file: Annotated[Path, typer.Argument(help="A patch set.")],
     preview: Annotated[Path | None, typer.Option(help="Write a picture of some patches.", metavar="OUT.png")] = None,
+    force: Force = False,
 ) -> None:
     """Describe a patch set and check every row of it."""
     from ..synth.inspection import inspect_patches
 
-    found = inspect_patches(file, preview=preview)
+    found = inspect_patches(file, preview=preview, force=force)
     print("\n".join(found.description))
-    _fail_on([f"{file} is damaged: {place}" for place in found.damage])
+    fail_on([f"{file} is damaged: {place}" for place in found.damage])
     print("\nEvery row matches its checksum.")
-
-
-@app.command(epilog="Example: toolkit calibrate night/ --out camera.json")
-def calibrate(
-    photos: Annotated[list[Path], typer.Argument(help="A dozen or more dark photos from one camera, or their folder.")],
-    out: Annotated[Path, typer.Option(help="The profile to write.", metavar="FILE")] = Path("camera.json"),
-    force: Force = False,
-) -> None:
-    """Fit a camera to your dark photos, for synth and darken's --camera."""
-    from ..synth.calibration.report import calibrate_files
-
-    report = calibrate_files(photos, out, force=force)
-    print("\n".join([*report.lines, "", f"Wrote {out}; see {report.picture} for how well it fits."]))
-    _fail_on(report.skipped)

@@ -24,8 +24,9 @@ def train(
     force: Annotated[bool, typer.Option("--force", help="Start afresh, replacing the run in --out.")] = False,
 ) -> None:
     """Train an enhancer. Run the same command again to resume it."""
-    from ..models import recipes, training
+    from ..models import recipes
+    from ..training.loop import is_leader
 
     path = recipes.train(method, data, preset=preset, out=out, steps=steps, seed=seed, device=device, force=force)
-    if training.is_leader():
+    if is_leader():
         print(path)

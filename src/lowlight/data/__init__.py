@@ -1,1 +1,1 @@
-"""Images in and out, the catalogue of named data, pairing and downloads."""
+"""Image files in and out, folders of them, and the data home."""

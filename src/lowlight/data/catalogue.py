@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,7 +13,7 @@ import yaml
 from ..support.errors import UserError, unknown_name
 from ..support.progress import note
 from .folders import list_images
-from .layouts import Item, find_items
+from .images import IMAGE_SUFFIXES
 
 CATALOGUE_FILE = Path(__file__).parents[1] / "datasets.yaml"
 SAMPLE = "sample"
@@ -40,14 +41,18 @@ class Entry:
     credit: str
     terms: str
     address: str = ""
-    layout: str = "images"
-    count: int | None = None  # photos or pairs in the whole set,
-    test_count: int | None = None  # and in its test split
-    test_only: bool = False  # nothing may be trained on it,
-    validation_prefix: str | None = None  # though files that start with this are set aside for development
+    layout: tuple[str, ...] = ("photos",)  # the rules in datasets/layouts that may load it, in order
+    suffixes: Collection[str] = IMAGE_SUFFIXES
+    count: int = 0  # photos or references in the whole set,
+    test_count: int = 0  # and in its test split
+    test_only: bool = False  # nothing may be trained on it
+    test: str = ""  # a pattern for the names of its test images, where no folder sets them apart,
+    validation: str = ""  # and for the training images that are held out, where every fifth would cut through scenes
     unused: tuple[str, ...] = ()  # training files that are left out, as showing or suspected of showing a test scene
     any_of: tuple[str, ...] = ()  # a table is present if one of these files is
     note: str = ""  # what a reader of its scores should know
+    part: str = ""  # the one split of its archive that is this set
+    darkened_by: str = ""  # the function that makes a synthetic set's dark photos
     manual: str = ""
     downloads: tuple[Download, ...] = ()
 
@@ -61,37 +66,7 @@ class Entry:
             return all((folder / download.name).is_file() for download in self.downloads)
         if self.kind == "table":
             return any((folder / name).is_file() for name in self.any_of)
-        return bool(list_images(folder))
-
-    def status(self) -> str:
-        """How much of it is here, in a few words."""
-        if self.name == SAMPLE:
-            return "built in"
-        if not self.complete_in(self.folder):
-            return "absent" if self.downloads else "absent (manual step)"
-        if self.kind not in IMAGE_KINDS:
-            return "present"
-        try:
-            count = len(self.items("all"))
-        except UserError:
-            return f"faulty: run toolkit data audit {self.name}"
-        return f"present ({count} of {self.count})" if self.count else f"present ({count})"
-
-    def items(self, split: str) -> list[Item]:
-        """One split of this set, or "all" of it."""
-        folder = require(self.name)
-        if self.kind not in IMAGE_KINDS:
-            raise UserError(f"{self.name} is not a set of images: see `toolkit data list`")
-        if split == "all" or not self.test_only:
-            unused = self.unused if split in ("train", "validation") else ()
-            return [item for item in find_items(folder, split) if item.name not in unused]
-        prefix = self.validation_prefix
-        items = find_items(folder, "all")
-        aside = [item for item in items if prefix and item.name.startswith(prefix)]
-        chosen = {"test": [item for item in items if item not in aside], "validation": aside}.get(split)
-        if not chosen:
-            raise UserError(f"{self.name} has no {split} images, as it is kept for testing: use another dataset")
-        return chosen
+        return bool(list_images(folder, self.suffixes))
 
 
 def data_home() -> Path:
@@ -152,36 +127,3 @@ def sample_photos() -> list[Path]:
     package = find_spec("skimage")
     assert package and package.origin
     return [Path(package.origin).parent / "data" / name for name in SAMPLE_FILES]
-
-
-def locate(name_or_folder: str | os.PathLike[str]) -> Entry | Path:
-    """The entry or the folder that a user means. A `Path`, or text such as `./lol`, is never taken for a name."""
-    folder = Path(name_or_folder).expanduser()
-    if isinstance(name_or_folder, str) and name_or_folder in entries():
-        entry = entries()[name_or_folder]
-        if folder.resolve() == entry.folder.resolve() or not list_images(folder):
-            return entry
-        if is_present(entry.name):
-            cure = f"write ./{entry.name} for the folder, or run from elsewhere for the dataset"
-            raise UserError(f"{entry.name} names both a dataset and a folder here: {cure}")
-    if folder.is_file():
-        raise UserError(f"{folder} is a file: name the folder that holds the images")
-    if not folder.is_dir():
-        names = ", ".join(name for name, known in entries().items() if known.kind in IMAGE_KINDS)
-        raise UserError(f"{folder} is neither a folder nor a dataset: check the path, or choose from {names}")
-    # A set in the data home keeps its rules, such as "test only", when it is named by its path.
-    known = entries().get(folder.name)
-    return known if known and known.name != SAMPLE and known.folder.resolve() == folder.resolve() else folder
-
-
-def find_photos(name_or_folder: str | os.PathLike[str]) -> list[Path]:
-    """Clean photos to synthesise from. Of a paired set, only the training references."""
-    source = locate(name_or_folder)
-    if isinstance(source, Path):
-        items = find_items(source, "development")
-        return [item.high or item.low for item in (find_items(source, "train") if items[0].high else items)]
-    if source.name == SAMPLE:
-        return sample_photos()
-    if source.kind == "clean":
-        return [item.low for item in find_items(require(source.name), "development")]
-    return [item.high or item.low for item in source.items("train")]

@@ -3,6 +3,7 @@
 That descriptor belongs to the whole process, so it is muted only in a program that has agreed to it.
 """
 
+import logging
 import os
 import sys
 import threading
@@ -17,6 +18,7 @@ _decoding = 0
 def allow_muting() -> None:
     """Give `sys.stderr` a descriptor of its own, so that no thread's message is lost while another decodes."""
     global _terminal
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # we report an unreadable file ourselves
     original = sys.__stderr__
     if _terminal is None and original is not None and sys.stderr is original:
         _terminal = os.dup(2)

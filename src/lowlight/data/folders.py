@@ -1,17 +1,24 @@
-"""Finding the photos that a user named, and naming what is made from them."""
+"""Finding the photos that a user named, naming what is made from them, and the one loop over them."""
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from ..support.errors import UserError
+from ..support.executors import open_executor, ordered_map
+from ..support.outputs import read_stamp
+from ..support.progress import note, progress
 from .images import IMAGE_SUFFIXES
+
+Photo = TypeVar("Photo")
+Result = TypeVar("Result")
 
 LITTER_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "__pycache__"})
 
 
-def list_images(folder: Path) -> list[Path]:
+def list_images(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Path]:
     """Every image below `folder`, sorted by path, without hidden files and system litter."""
     found = []
     seen: set[Path] = set()
@@ -23,27 +30,72 @@ def list_images(folder: Path) -> list[Path]:
             if not name.startswith(".") and name not in LITTER_FOLDERS and Path(parent, name).resolve() not in seen
         )
         found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(path for path in found if path.suffix.lower() in IMAGE_SUFFIXES)
+    return sorted(path for path in found if path.suffix.lower() in suffixes)
 
 
-def gather_images(inputs: Iterable[Path], *, skip: Path | None = None) -> dict[Path, Path]:
+def find_inputs(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES, *, also: Collection[str] = ()) -> list[Path]:
+    """The images that naming `folder` means: those that we wrote count only where there is nothing else.
+
+    Darkened pairs then come before enhanced photos, and those before plots. The commands in `also` always count.
+    """
+    ranks = {}
+    for path in list_images(folder, suffixes):
+        command = stamp.command if (stamp := read_stamp(path)) else None
+        made = {"darken": 1, "": 1, "enhance": 2}.get(command or "", 2 if stamp and stamp.source else 3)
+        ranks[path] = 0 if command is None or command in also else made
+    if not ranks:
+        raise UserError(f"{folder} holds no images: name a folder of PNG, JPEG, TIFF, WebP, BMP, HEIC or RAW files")
+    first = min(ranks.values())
+    if passed := [path for path, rank in ranks.items() if rank > first]:
+        note(f"Passed over {len(passed)} of this toolkit's own results in {folder}, such as {passed[0]}.")
+    return [path for path, rank in ranks.items() if rank == first]
+
+
+def gather_images(
+    inputs: Iterable[Path], find: Callable[[Path], Iterable[tuple[Path, Path]]] | None = None, out: Path | None = None
+) -> dict[Path, Path]:
     """Map each photo in these files and folders to its path below the folder that named it.
 
-    `skip` is the command's output folder: where it lies inside an input folder, earlier results are not inputs.
+    `find` gives those two paths for an input that is not a file, where not all of a folder's photos are meant.
+    Where the command's `out` lies inside an input folder, nothing in it is an input.
     """
     found: dict[Path, tuple[Path, Path]] = {}
     for given in inputs:
-        if not given.exists():
+        if given.is_file():
+            named: Iterable[tuple[Path, Path]] = [(given, Path(given.name))]
+        elif find or given.is_dir():
+            named = find(given) if find else ((path, path.relative_to(given)) for path in find_inputs(given))
+        else:
             raise UserError(f"{given} does not exist: check the path")
-        paths = list_images(given) if given.is_dir() else [given]
-        if skip and given.resolve() in skip.resolve().parents:
-            paths = [path for path in paths if skip.resolve() not in path.resolve().parents]
-        if not paths:
-            raise UserError(f"{given} holds no images: name a folder of PNG, JPEG, TIFF, WebP, BMP, HEIC or RAW files")
-        for path in paths:
-            relative = path.relative_to(given) if given.is_dir() else Path(path.name)
+        if out and given.resolve() in out.resolve().parents:
+            named = [(path, relative) for path, relative in named if out.resolve() not in path.resolve().parents]
+        for path, relative in named:
             found.setdefault(Path(os.path.abspath(path)), (path, relative))  # noqa: PTH100 (links stay distinct)
+    if not found:
+        raise UserError("there are no images to work on: name some, outside `out`")
     return dict(found.values())
+
+
+def for_each(
+    work: Callable[[Photo], Result], photos: Collection[Photo], title: str, workers: int | None = None
+) -> tuple[list[Result], list[str]]:
+    """`work(photo)` for each, on threads and in order: the results, and a line for each photo that failed."""
+    results, failures = [], []
+
+    def attempt(photo: Photo) -> Result | UserError:
+        try:
+            return work(photo)
+        except UserError as error:
+            return UserError(f"{photo}: {error}") if isinstance(photo, Path) and str(photo) not in str(error) else error
+
+    with open_executor(workers) as (executor, slots), progress(title, len(photos)) as advance:
+        for result in ordered_map(executor, attempt, photos, ahead=2 * slots):
+            if isinstance(result, UserError):
+                failures.append(str(result))
+            else:
+                results.append(result)
+            advance(1)
+    return results, failures
 
 
 def output_names(images: dict[Path, Path]) -> dict[Path, Path]:
@@ -63,11 +115,3 @@ def output_names(images: dict[Path, Path]) -> dict[Path, Path]:
             kept = Path(*full[path][-(len(images[path].parts) + depth) :])
             names[path] = kept.with_name(f"{kept.name}.png")
     raise UserError(f"{clashing[0]} and {clashing[1]} differ only in case: rename one")
-
-
-def refuse_overwriting_inputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    """Stop before any output lands on an input."""
-    identities = {(status.st_dev, status.st_ino) for status in (path.stat() for path in inputs if path.exists())}
-    for output in outputs:
-        if output.exists() and (output.stat().st_dev, output.stat().st_ino) in identities:
-            raise UserError(f"{output} is an input and would be overwritten: choose another --out")

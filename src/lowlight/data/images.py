@@ -22,9 +22,6 @@ IMAGE_SUFFIXES = RAW_SUFFIXES | HEIF_SUFFIXES | BITMAP_SUFFIXES
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 DAMAGED = "it is damaged or not an image; replace or remove it"
 
-# We report an unreadable file ourselves, in one line.
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-
 
 def read_image(path: str | os.PathLike[str]) -> np.ndarray:
     """Read a photo as H×W×3 RGB, upright: uint16 if the file holds more than 8 bits, else uint8.
@@ -52,8 +49,6 @@ def write_image(path: str | os.PathLike[str], image: np.ndarray) -> None:
     """Write an RGB or grey image in the format of the path's extension. PNG and TIFF keep 16 bits."""
     path = Path(path)
     check_image(image)
-    if image.dtype.kind == "f" and np.isnan(image.min()):
-        raise UserError(f"cannot write {path}: the image holds NaN; replace those values first")
     deep = image.dtype != np.uint8 and path.suffix.lower() in (".png", ".tif", ".tiff")
     write_bytes(path, encode_image(convert(image, np.uint16 if deep else np.uint8), path.suffix))
 
@@ -87,8 +82,10 @@ def _check_size(width: int, height: int) -> None:
 def _decode_bitmap(path: Path) -> np.ndarray:
     _check_size(*imagesize.get(path))
     image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
-    if image is None or image.dtype not in (np.uint8, np.uint16):
+    if image is None:
         raise UserError(DAMAGED)
+    if image.dtype not in (np.uint8, np.uint16):
+        raise UserError(f"its samples are {image.dtype}; save it with 8 or 16 bits")
     return image
 
 

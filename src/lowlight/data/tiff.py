@@ -4,16 +4,12 @@ OpenCV misreads several kinds without a word: it scrambles 16-bit planes, cuts 1
 leaves 16-bit negatives inverted and multiplies colours by their alpha.
 """
 
-import logging
-
 import numpy as np
 import tifffile
 from tifffile import PHOTOMETRIC
 
 from ..support.arrays import white_level
 from ..support.errors import UserError
-
-logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # we report an unreadable file ourselves
 
 # For each EXIF orientation but the upright one: whether to mirror, and then the anticlockwise quarter turns.
 ORIENTATIONS = {2: (True, 0), 3: (False, 2), 4: (True, 2), 5: (True, 1), 6: (False, 3), 7: (True, 3), 8: (False, 1)}

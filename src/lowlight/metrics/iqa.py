@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from ..data import catalogue
+from ..support.arrays import check_image
 from ..support.errors import UserError
-from .planes import check_finite, check_pair
+from .planes import check_pair
 
 INSTALL = 'run pip install ".[iqa]" in the project\'s folder'
 
@@ -31,11 +32,13 @@ def load(name: str, device: str) -> Callable[..., Any]:
     """pyiqa's network. NIQE's model comes from the data home; pyiqa itself downloads the weights of others."""
     import pyiqa
 
+    from ..support.tensors import seeded
+
     options = (
         {"pretrained_model_path": str(catalogue.require("niqe") / "modelparameters.mat")} if name == "niqe" else {}
     )
     try:
-        with contextlib.redirect_stdout(io.StringIO()):  # it announces every load among our results
+        with contextlib.redirect_stdout(io.StringIO()), seeded(0):  # it announces every load among our results
             return pyiqa.create_metric(name, device=device, **options)
     except OSError as error:
         raise UserError(f"pyiqa could not get the weights of {name} ({error}): run once with a network") from error
@@ -46,7 +49,7 @@ def score(name: str, device: str, image: np.ndarray, reference: np.ndarray | Non
     from ..support.tensors import to_tensor
 
     if reference is None:
-        check_finite(image)
+        check_image(image)
     else:
         check_pair(image, reference)
     network = load(name, device)

@@ -7,17 +7,10 @@ from ..support.arrays import check_image, convert, to_float
 from ..support.errors import UserError
 
 
-def check_finite(image: np.ndarray) -> None:
-    """Refuse what is not an image, or would make a score NaN."""
-    check_image(image)
-    if image.dtype.kind == "f" and not np.isfinite(image).all():
-        raise UserError("the image holds NaN or infinity: replace those values before scoring it")
-
-
 def check_pair(image: np.ndarray, other: np.ndarray) -> None:
     """Refuse two images that cannot be compared pixel by pixel."""
-    check_finite(image)
-    check_finite(other)
+    check_image(image)
+    check_image(other)
     if image.shape != other.shape:
         raise UserError(f"cannot compare images of shapes {image.shape} and {other.shape}: they must be the same")
 
@@ -30,5 +23,5 @@ def luma(image: np.ndarray) -> np.ndarray:
 
 def grey_levels(image: np.ndarray) -> np.ndarray:
     """The 8-bit image's luma, rounded to 8 bits."""
-    check_finite(image)
+    check_image(image)
     return convert(luma(convert(image, np.uint8)), np.uint8)

@@ -14,7 +14,7 @@ def estimate(batch: torch.Tensor, *, order: int) -> torch.Tensor:
     if batch.shape[2] <= order:
         raise UserError(f"gradient{order} needs at least {order + 1} rows, and the image has {batch.shape[2]}")
     scale = math.sqrt(math.pi / (2 * math.comb(2 * order, order)))
-    return scale * mean_absolute(batch, partial(torch.diff, n=order, dim=2), reach=order)
+    return scale * mean_absolute(batch, partial(torch.diff, n=order, dim=2), overlap=order)
 
 
 first_order = partial(estimate, order=1)

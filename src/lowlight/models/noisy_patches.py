@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from ..synth import GENERIC
-from .batches import Draw, mixture, synthetic_patches
+from ..training.batches import BatchSource, mixture, synthetic_patches
 
 
-def many_cameras(photos: Sequence[np.ndarray], size: int) -> Draw:
+def many_cameras(photos: Sequence[np.ndarray], size: int) -> BatchSource:
     """The generic camera, weighted toward the commonest case: a dark 8-bit frame with a few grey levels of noise."""
     wide = replace(
         GENERIC, exposure=(0.015, 0.7), sigma_s=(0.001, 0.05), sigma_c=(0.0001, 0.006), jpeg_quality=(75, 98)

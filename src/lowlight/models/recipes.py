@@ -1,31 +1,33 @@
-"""Training one of our enhancers by name, and writing its weights and its loss plot."""
+"""Training a method or a user's network, and writing its weights and its loss plot."""
 
-import io
 import os
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 import torch
 
 from .. import __version__
+from ..datasets import Source
+from ..methods import ENHANCERS
 from ..support.errors import UserError, unknown_name
-from ..support.files import write_bytes
-from ..support.tensors import pick_device
-from . import weights
-from .sources import Sources
-from .training import History, fit, is_leader, seeded
-
-PRESETS = ("quick", "shipped", "paper")
-
-# Each names a function from a preset and the `Sources` to a network and the phases that train it.
-TRAINABLE = {name: f"{__package__}.{name}.recipe:plan" for name in ("dawn", "nai2", "progretinex")}
+from ..support.outputs import open_folder
+from ..support.plots import to_png
+from ..support.tensors import pick_device, seeded
+from ..synth import PatchSet
+from ..training import weights
+from ..training.data import TrainingData
+from ..training.loop import PRESETS, History, fit, is_leader
+from . import supervised
 
 
 def train(
-    method: str,
-    data: str | os.PathLike[str] | None = None,
+    method: str | torch.nn.Module,
+    data: Source | PatchSet | None = None,
     *,
     preset: str = "shipped",
     out: str | os.PathLike[str] | None = None,
@@ -33,32 +35,59 @@ def train(
     seed: int = 0,
     device: str | torch.device = "auto",
     force: bool = False,
+    **options: Any,
 ) -> Path:
-    """Train into the folder `out`, resuming the same run if it is there, and return the weights' path."""
-    if method not in TRAINABLE:
-        raise unknown_name("trainable method", method, TRAINABLE)
+    """Train an enhancer, and return the path of its weights, which record the images that they have seen.
+
+    Args:
+        method: The name of a trainable method, or a module from N×3×H×W dark images on 0..1 to bright ones. A module
+            is trained in place, with an L1 loss, and is left on `device`.
+        data: A dataset's name, a folder, a Dataset or a patch set. A name or folder gives its training split.
+        preset: "quick", "shipped" or "paper".
+        out: The folder for the weights, `loss.png` and the checkpoint; by default `runs/METHOD-PRESET`. The same run
+            of a named method is resumed there.
+        steps: Scale the preset to about this many steps.
+        seed: The same seed gives the same weights.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        force: Start afresh, replacing whatever is in the way.
+        options: For a module: `crop` (128), `batch` (8) and `lr` (2e-4).
+    """
+    identity: dict[str, Any] = {"preset": preset}
+    if isinstance(method, torch.nn.Module):
+        name, plan = type(method).__name__, partial(supervised.plan, method)
+        identity |= {"network": None, **options}  # what a user's code depends on is unknown
+    elif method in (trainable := [name for name, one in ENHANCERS.items() if one.recipe and name == one.family]):
+        name, plan = method, resolve_name(ENHANCERS[method].recipe)
+    else:
+        raise unknown_name("trainable method", str(method), trainable)
     if preset not in PRESETS:
         raise unknown_name("preset", preset, PRESETS)
-    place = pick_device(device)
-    folder = Path(out or f"runs/{method}-{preset}")
-    checkpoint, path = folder / "checkpoint.pt", folder / f"{method}.safetensors"
-    if path.exists() and not checkpoint.exists() and not force:
-        raise UserError(f"{path} exists: choose another --out, or add --force to replace it")
-    sources = Sources(data)
-    with seeded(seed):
-        network, phases = resolve_name(TRAINABLE[method])(preset, sources)
-    if steps:
-        scale = steps / sum(phase.steps for phase in phases)
-        phases = [replace(phase, steps=max(1, round(phase.steps * scale))) for phase in phases]
-    identity = {"method": method, "preset": preset, "data": sources.digest(), "version": __version__}
-    history = fit(
-        network, phases, checkpoint=checkpoint, identity=identity, device=place, seed=seed, force=force, title=method
-    )
-    if is_leader():
-        total = sum(phase.steps for phase in phases)
-        record = {"preset": preset, "steps": total, "data": sources.describe(), "seed": seed, "version": __version__}
-        weights.save(path, network, method=method, training=record)
-        write_bytes(folder / "loss.png", plot_losses(history))
+    if steps is not None and steps < 1:
+        raise UserError(f"`steps` is {steps}: it must be at least 1")
+    place, sources = pick_device(device), TrainingData(data)
+    folder = Path(out or f"runs/{name}-{preset}")
+    checkpoint, path, plot = folder / "checkpoint.pt", folder / f"{name}.safetensors", folder / "loss.png"
+    with open_folder(folder, "train", [path, plot], force=force) if is_leader() else nullcontext() as output:
+        if output:
+            if path.exists() and not checkpoint.exists() and not force:
+                raise output.refusal(path, "may be another run's")
+            output.claim(path)
+            output.claim(plot)
+        with seeded(seed):
+            network, phases = plan(preset, sources, **options)
+        if steps:
+            scale = steps / sum(phase.steps for phase in phases)
+            phases = [replace(phase, steps=max(1, round(phase.steps * scale))) for phase in phases]
+        setattr(network, weights.SEEN, frozenset({*getattr(network, weights.SEEN, ()), *sources.images}))
+        identity |= {"method": name, "data": list(sources.read.values())}
+        history = fit(
+            network, phases, checkpoint=checkpoint, identity=identity, device=place, seed=seed, force=force, title=name
+        )
+        if output:
+            record = {"preset": preset, "steps": sum(phase.steps for phase in phases), "data": ", ".join(sources.read)}
+            record |= {"seed": seed, "version": __version__}
+            output.write(path, weights.encode(network, method=name, training=record))
+            output.write(plot, plot_losses(history))
     return path
 
 
@@ -73,6 +102,4 @@ def plot_losses(history: History) -> bytes:
         wide = 0 < 10 * means[:, 1].min() < means[:, 1].max()
         axes.set(title=f"{name} loss", xlabel="step", yscale="log" if wide else "linear")
         axes.grid(alpha=0.3)
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=110)
-    return png.getvalue()
+    return to_png(figure, 110)

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ..support.tiles import pad_to_multiple
+from ..ops.tiles import pad_to_multiple
 
 SLOPE = 0.2
 
@@ -32,7 +32,7 @@ class UNet(nn.Module):
         self.up = nn.ModuleList(_block(2 * b, b) for _, b in rising)
         self.head = nn.Conv2d(widths[0], outputs, 3, padding=1)
         self.stride = 2 ** len(rising)
-        self.reach = 8 * self.stride  # no output depends on a pixel further away
+        self.receptive_radius = 8 * self.stride  # no output depends on a pixel further away
         # With the default initialisation, a short run learns to copy its input and no more.
         for layer in self.modules():
             if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):

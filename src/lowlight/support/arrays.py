@@ -6,10 +6,28 @@ from numpy.typing import DTypeLike
 from .errors import UserError
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # BT.601
+FAR_PAST_WHITE = 4.0  # more than noise or overshoot adds to 0..1: such floats are on another scale
 
 
 def check_image(image: np.ndarray) -> None:
     """Refuse an array that is not an image, or whose white level would be a guess."""
+    check_layout(image)
+    if image.dtype.kind == "f":
+        check_range(float(image.min()), float(image.max()))
+
+
+def check_range(lowest: float, highest: float) -> None:
+    """Refuse floats that are not on 0..1. Heavy noise may pass white further, but then goes as far below black."""
+    if not (np.isfinite(lowest) and np.isfinite(highest)):
+        raise UserError("the image holds NaN or infinity: replace those values first")
+    if highest > FAR_PAST_WHITE + np.clip(-lowest, 0, FAR_PAST_WHITE):
+        raise UserError(
+            f"a float image must be on 0..1, but this one reaches {highest:g}: divide it by its white level"
+        )
+
+
+def check_layout(image: np.ndarray) -> None:
+    """Refuse an array of the wrong shape or type, whatever its values."""
     if not isinstance(image, np.ndarray):
         raise UserError(f"an image must be an array or a tensor, not {type(image).__name__}: see lowlight.read_image")
     if image.size == 0 or not (image.ndim == 2 or (image.ndim == 3 and image.shape[2] == 3)):

@@ -1,35 +1,33 @@
-"""numba, as a command that must start quickly needs it."""
+"""Compiling kernels with numba."""
 
+import inspect
+import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from numba import njit, types
 from numba.core import cgutils
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 
-class _QuickCache(FunctionCache):
-    """numba's own cache first imports its whole compiler, and SciPy with it, which takes a third of a second."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with suppress(OSError):
-            return self._load_overload(sig, target_context)
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # a full disk costs only another compilation
-            super().save_overload(sig, data)
-
-
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a kernel that runs without the GIL, and keep its machine code between runs."""
-    kernel: Any = njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
-        kernel._cache = _QuickCache(function)
-    return kernel
+    """Compile a kernel that runs without the GIL, and keep its machine code between runs.
+
+    numba watches only the kernel's own file, so the name that it is kept under carries a digest of the files beside
+    it. Whatever a kernel calls must lie in its folder.
+    """
+    function.__qualname__ += f"_{_folder_digest(Path(inspect.getfile(function)).parent)}"
+    try:
+        return njit(nogil=True, error_model="numpy", cache=True)(function)
+    except RuntimeError:  # neither the package's folder nor the user's cache is writable
+        return njit(nogil=True, error_model="numpy")(function)
+
+
+@cache
+def _folder_digest(folder: Path) -> str:
+    return f"{zlib.crc32(b''.join(path.read_bytes() for path in [*sorted(folder.glob('*.py')), Path(__file__)])):08x}"
 
 
 def _copy_items(typing: Any, source: Any, start: Any, target: Any, place: Any, count: Any) -> Any:

@@ -5,7 +5,16 @@ from collections.abc import Iterable
 
 
 class UserError(ValueError):
-    """Bad input. The message is one line that names the cause and the cure."""
+    """Bad input. The message is one line that names the cause and the cure.
+
+    It names an argument in backticks, as `out` or `force=True`, which the command line shows as that option.
+    """
+
+
+def explain(fault: BaseException) -> str:
+    """One line on why something failed."""
+    message = " ".join(str(fault).split())
+    return message if isinstance(fault, UserError) else f"{type(fault).__name__}: {message}"[:300]
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> UserError:

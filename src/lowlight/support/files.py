@@ -1,10 +1,9 @@
 """Writing files so that a crash, or a second run, leaves nothing partial under a final name."""
 
-import hashlib
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import UserError
@@ -42,20 +41,20 @@ def exclusive(output: Path) -> Iterator[None]:
     """Hold `output` (a file or a folder) for this run. The system frees the lock even after `kill -9`."""
     import filelock  # it imports asyncio, which --help should not wait for
 
-    output = output.resolve()
-    output.parent.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(output.with_name(f".{output.name}.lock"), blocking=False)
+    path = output.resolve().with_name(f".{output.resolve().name}.lock")
+    new_folders = [folder for folder in path.parents if not folder.exists()]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(path, blocking=False)
     try:
         lock.acquire()
     except filelock.Timeout:
-        raise UserError(f"another run is writing {output}: wait for it, or choose another --out") from None
+        raise UserError(f"another run is writing in {path.parent}: wait for it, or write elsewhere") from None
     try:
         yield
     finally:
+        with suppress(OSError):  # while it is held, so that it is nobody else's. Windows removes it on release.
+            path.unlink()
         lock.release()
-
-
-def sha256(path: Path) -> str:
-    """The file's SHA-256, in hexadecimal."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        with suppress(OSError):
+            for folder in new_folders:
+                folder.rmdir()  # only if nothing was written

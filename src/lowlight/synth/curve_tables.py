@@ -1,70 +1,84 @@
 """A user's own response curve, as a spreadsheet or an editor saves it."""
 
-import io
 import re
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from ..data.spreadsheets import Rows, may_be_header, read_rows
+from ..datasets.words import words
 from ..support.errors import UserError
 
 MAX_TABLE_BYTES = 20_000_000
 FULL_SCALES = (1, 100, 255, 1023, 4095, 16383, 65535)
-LIGHT = r"irradiance|linear|light|radiance|exposure|input|^[ilex]$"
-BRIGHTNESS = r"bright|intensity|pixel|response|output|^[by]$"
-STARTS_WITH_NUMBER = re.compile(r"""[\s"',;]*[-+]?[.,]?\d[\d.,eE+-]*\s*(["',;%|\s]|$)""")
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+# What a word in a header says of its column: above 0 that it is the light, and below 0 that it is the pixel value.
+# The weak words decide only where no strong one does: "intensity" is DoRF's brightness, but not in "light intensity".
+LEANINGS = {
+    **dict.fromkeys(("irradiance", "radiance", "luminance", "illuminance", "light", "exposure", "linear"), 4),
+    **dict.fromkeys(("lux", "reflectance", "scene"), 4),
+    **dict.fromkeys(("input", "in", "i", "l", "e", "x"), 1),
+    **dict.fromkeys(("brightness", "bright", "dn", "adu", "pixel", "code", "digital", "response", "encoded"), -4),
+    **dict.fromkeys(("intensity", "output", "out", "grey", "gray", "b", "y", "z"), -1),
+}
 
 
 def read_table(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """Irradiance and brightness, both rising over 0..1, from two columns in that order or as a header names them.
 
-    Titles, a header, blank lines and `#` comments are skipped. A column may run to 1, 100, 255, ... or 65535.
+    Titles, blank lines and `#` comments are skipped. A column may run to 1, 100, 255, ... or 65535.
     """
-    if path.stat().st_size > MAX_TABLE_BYTES:
-        raise UserError(f"{path} is over {MAX_TABLE_BYTES // 10**6} MB: a curve needs at most 65,536 rows")
-    text = path.read_text("utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise UserError(f"{path} is not UTF-8 text: save it as CSV in UTF-8")
-    lines = {n: line.split("#")[0] for n, line in enumerate(text.split("\n"), 1)}
-    lines = {n: line for n, line in lines.items() if re.search(r"\w", line)}
-    first = next((n for n, line in lines.items() if STARTS_WITH_NUMBER.match(line)), None)
-    if first is None:
+    above, rows = read_rows(path, _holds_numbers, MAX_TABLE_BYTES)
+    rows = {line: _before_comment(cells) for line, cells in rows.items()}
+    if not rows:
         raise UserError(f"{path} holds no rows of numbers: give two columns, irradiance and brightness")
-    header = [line for n, line in lines.items() if n < first][-1:]
-    lines = {n: line for n, line in lines.items() if n >= first}
-    separator = next((mark for mark in ";\t|," if mark in lines[first]), r"\s+")
-    try:
-        body = io.StringIO("\n".join(lines.values()))
-        cells = pd.read_csv(body, sep=separator, header=None, dtype=str, skipinitialspace=True)
-    except pd.errors.ParserError:
-        raise UserError(
-            f"{path} has rows of different lengths: give each two numbers, irradiance and brightness"
-        ) from None
-    named = _named_columns(header[0], separator) if header else []
-    cells = (cells[named] if named and max(named) < cells.shape[1] else cells.dropna(axis=1, how="all")).fillna("")
-    if cells.shape[1] != 2 or len(cells) < 2:
-        raise UserError(f"{path} has {len(cells)} rows of {cells.shape[1]} columns: give irradiance and brightness")
-    # A comma that is left inside a cell is a decimal comma.
-    values = cells.apply(lambda column: pd.to_numeric(column.str.replace(",", "."), errors="coerce")).to_numpy(float)
-    for row, column in np.argwhere(~(np.isfinite(values) & (values >= 0)))[:1]:
-        raise UserError(
-            f"{path}, line {list(lines)[row]}: {cells.iat[row, column]!r} is not a number from 0 up: mend it"
-        )
+    width, lines = len(next(iter(rows.values()))), list(rows)
+    for line in (line for line, cells in rows.items() if any(cells[width:])):
+        raise UserError(f"{path}, line {line}: its rows have different lengths: give irradiance and brightness in each")
+    cells = [(row + [""] * width)[:width] for row in rows.values()]
+    columns = _find_columns(path, above, [place for place in range(width) if any(row[place] for row in cells)])
+    if len(columns) != 2 or len(rows) < 2:
+        raise UserError(f"{path} has {len(rows)} rows of {len(columns)} columns: give irradiance and brightness")
+    values = np.array([[_number(row[place], path, n) for place in columns] for n, row in zip(rows, cells, strict=True)])
     order = np.lexsort(values.T[::-1])
     light, brightness = (_on_unit_scale(column, path) for column in values[order].T)
     for row in order[1:][np.diff(brightness) < 0][:1]:
-        raise UserError(f"{path}, line {list(lines)[row]}: brightness falls as irradiance rises; a curve must not")
+        raise UserError(f"{path}, line {lines[row]}: brightness falls as irradiance rises; a curve must not")
     if light[0] > 0:
         light, brightness = np.insert(light, 0, 0), np.insert(brightness, 0, 0)
     return light, brightness
 
 
-def _named_columns(header: str, separator: str) -> list[int]:
-    """The places of the irradiance and the brightness, if the header names one of each."""
-    names = [cell.strip("\"' ") for cell in re.split(separator.replace("|", r"\|"), header.lower().strip(" "))]
-    light, brightness = ([k for k, name in enumerate(names) if re.search(kind, name)] for kind in (LIGHT, BRIGHTNESS))
-    return light + brightness if len(light) == len(brightness) == 1 and light != brightness else []
+def _before_comment(cells: list[str]) -> list[str]:
+    return [cell.partition("#")[0].strip() for cell in takewhile(lambda cell: not cell.startswith("#"), cells)]
+
+
+def _holds_numbers(cells: list[str]) -> bool:
+    filled = [cell for cell in _before_comment(cells) if cell]
+    return len(filled) > 1 and bool(NUMBER.fullmatch(filled[0]) or sum(map(bool, map(NUMBER.fullmatch, filled))) > 1)
+
+
+def _find_columns(path: Path, above: Rows, filled: list[int]) -> list[int]:
+    """The places of the irradiance and the brightness. Of two columns, it is enough that a header names one."""
+    headers = {line: cells for line, cells in above.items() if len(filled) <= len(cells) <= filled[-1] + 2}
+    for cells in reversed(headers.values()):
+        leaning = {k: sum(LEANINGS.get(word, 0) for word in words("".join(cells[k : k + 1]))) for k in filled}
+        light, brightness = [k for k in filled if leaning[k] > 0], [k for k in filled if leaning[k] < 0]
+        if len(light) == len(brightness) == 1:
+            return light + brightness
+        if len(filled) == 2 and abs(leaning[filled[0]] - leaning[filled[1]]) > 1 and not cells[0].startswith("#"):
+            return sorted(filled, key=leaning.__getitem__, reverse=True)
+    for line in (line for line, cells in reversed(headers.items()) if may_be_header(cells)):
+        raise UserError(f"{path}, line {line}: cannot tell which column is which: name them irradiance and brightness")
+    return filled
+
+
+def _number(cell: str, path: Path, line: int) -> float:
+    """A comma that is left inside a cell is a decimal comma."""
+    if not (NUMBER.fullmatch(cell) and 0 <= (value := float(cell.replace(",", "."))) < np.inf):
+        raise UserError(f"{path}, line {line}: {cell!r} is not a number from 0 up: mend it")
+    return value
 
 
 def _on_unit_scale(column: np.ndarray, path: Path) -> np.ndarray:

@@ -9,9 +9,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..data.folders import refuse_overwriting_inputs
-from ..data.images import write_image
+from ..data.images import encode_image
 from ..support.executors import open_executor
+from ..support.outputs import open_file
 from .patchset import PatchSet
 from .store import NOISE_MODEL, Contents, find_damage, read_contents
 
@@ -27,12 +27,13 @@ class Inspection:
     damage: list[str]
 
 
-def inspect_patches(path: Path, *, preview: Path | None = None) -> Inspection:
+def inspect_patches(path: Path, *, preview: Path | None = None, force: bool = False) -> Inspection:
     """Describe a patch set and check every row. `preview` names a picture to write."""
     contents = read_contents(path)
     if preview:
-        refuse_overwriting_inputs([path, *(segment.path for segment in contents.segments)], [preview])
-        write_image(preview, preview_sheet(PatchSet(path)))
+        inputs = [path, *(segment.path for segment in contents.segments)]
+        with open_file(preview, "inspect", inputs=inputs, force=force, argument="preview") as output:
+            output.write_all({preview: bytes(encode_image(preview_sheet(PatchSet(path)), preview.suffix))})
     with open_executor() as (executor, _):
         found = executor.map(partial(find_damage, columns=contents.columns), contents.segments)
         damage = [

@@ -1,25 +1,21 @@
 """`toolkit darken`: folders of whole-image pairs."""
 
-import hashlib
 import json
 import os
 import zlib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
 
-from ..data.catalogue import entries, find_photos
-from ..data.folders import gather_images, output_names, refuse_overwriting_inputs
-from ..data.images import read_image
-from ..data.outputs import Stamp, is_current, write_stamped
+from ..data.folders import for_each, list_images, output_names
+from ..data.images import encode_image, read_image
+from ..datasets import named_photos
 from ..support.errors import UserError
-from ..support.executors import open_executor, ordered_map
-from ..support.files import exclusive, sha256, write_bytes
-from ..support.progress import progress
+from ..support.fingerprints import code_digest, digest, file_digest
+from ..support.outputs import Output, open_folder, read_stamp
 from .camera import Camera
 from .darkening import photograph
-from .recipe import GENERATOR, table_hashes
+from .recipe import table_hashes
 from .rendering import Renderer
 from .store import NOISE_MODEL
 
@@ -40,56 +36,53 @@ def darken_files(
     A photo's result depends on its name and the seed, not on which other photos there are.
     """
     Renderer(camera)  # a bad curve is refused once, not once for each photo
-    inputs = [path for given in images for path in _named_photos(given)]
-    if out.is_file() or any(given.resolve() == out.resolve() for given in inputs):
-        raise UserError(f"--out {out} is a file or an input folder: choose a new folder")
-    names = output_names(gather_images(inputs, skip=out))
-    refuse_overwriting_inputs(names, [path for name in names.values() for path in _outputs(out, name)])
-    failures = []
-    with (
-        exclusive(out / "darken"),
-        open_executor(workers) as (executor, slots),
-        progress("Darkening", len(names)) as advance,
-    ):
-        write = partial(_write_pair, out, camera, seed, force)
-        for failure in ordered_map(executor, write, names.items(), ahead=2 * slots):
-            failures += [failure] if failure else []
-            advance(1)
-    return Pairs(len(names) - len(failures), failures)
+    images = list(images)
+    if any(given.resolve() == out.resolve() for given in images):
+        raise UserError(f"{out} is an input folder: choose a new folder for `out`")
+    names = output_names(named_photos(images, "clean"))
+    recipe = {"seed": seed, "camera": asdict(camera), "tables": table_hashes(camera)}
+    settings = digest(recipe)
 
+    def darken(path: Path) -> None:
+        source, (record, high, low) = file_digest(path), _outputs(out, names[path])
+        if not force and record.exists() and all(output.holds(file, source, settings) for file in (high, low)):
+            return
+        clean = read_image(path)
+        drawn = photograph(clean, camera, seed=[seed, zlib.crc32(os.fsencode(names[path].as_posix()))])
+        pictures = {high: clean, low: drawn.pop("low")}
+        text = json.dumps(drawn | {"noise_model": NOISE_MODEL} | recipe).encode()
+        output.claim(record, content=text)
+        output.write(record, text)
+        for file, picture in pictures.items():
+            output.write(file, encode_image(picture, ".png"), source, settings)
 
-def _named_photos(given: Path) -> list[Path]:
-    return find_photos(str(given)) if not given.exists() and str(given) in entries() else [given]
+    files = [file for name in names.values() for file in _outputs(out, name)]
+    with open_folder(out, "darken", files, inputs=names, force=force) as output:
+        _keep_to_one_run(output, out, names, settings)
+        _, failures = for_each(darken, names, "Darkening", workers)
+    return Pairs(len(list_images(out / "low")), failures)
 
 
 def _outputs(out: Path, name: Path) -> tuple[Path, Path, Path]:
     return out / "settings" / name.with_suffix(".json"), out / "high" / name, out / "low" / name
 
 
-def _write_pair(out: Path, camera: Camera, seed: int, force: bool, task: tuple[Path, Path]) -> str | None:
-    path, name = task
-    record, high, low = _outputs(out, name)
-    try:
-        source = sha256(path)
-    except OSError as error:
-        return f"cannot read {path}: {error.strerror}"
-    recipe = {"seed": seed, "camera": asdict(camera), "tables": table_hashes(camera), "generator": GENERATOR}
-    stamps = {high: Stamp(source, "clean"), low: Stamp(source, hashlib.sha256(json.dumps(recipe).encode()).hexdigest())}
-    wanted = [file for file, stamp in stamps.items() if force or not is_current(file, stamp)]
-    if not force and low in wanted and low.exists():
-        raise UserError(f"{low} exists and was made with other settings: choose another --out, or add --force")
-    if not wanted and record.exists():
-        return None
-    try:
-        clean = read_image(path)
-        drawn = photograph(clean, camera, seed=[seed, zlib.crc32(os.fsencode(name.as_posix()))])
-    except UserError as error:
-        return str(error) if str(path) in str(error) else f"{path}: {error}"
-    images = {high: clean, low: drawn.pop("low")}
-    text = json.dumps(drawn | {"noise_model": NOISE_MODEL} | recipe).encode()
-    if not force and record.exists() and record.read_bytes() != text:
-        raise UserError(f"{record} exists and was made with other settings: choose another --out, or add --force")
-    for file in wanted:
-        write_stamped(file, images[file], stamps[file])
-    write_bytes(record, text)
-    return None
+def _keep_to_one_run(output: Output, out: Path, names: dict[Path, Path], settings: str | None) -> None:
+    """Refuse a folder that holds another run's pairs, or with `force` remove them. A run may gain or lose photos."""
+    found = {file: file.relative_to(side) for side in (out / "low", out / "high") for file in list_images(side)}
+    sources, inputs = {name: path for path, name in names.items()}, {path.resolve() for path in names}
+    grows, earlier = bool(sources.keys() - found.values()), []
+    for file, name in found.items():
+        stamp = read_stamp(file)
+        ours = stamp and stamp.command in ("darken", "")
+        if file.resolve() in inputs or not (ours or name in sources):
+            raise UserError(f"{file} is an input or a file of yours, and would join the pairs: choose another `out`")
+        if stamp and ours and not output.force:
+            if stamp.settings != settings:
+                raise output.refusal(file, "was made with other settings")
+            if name not in sources and (grows or stamp.code != code_digest()):
+                raise output.refusal(file, "belongs to another run")
+        output.claim(file, source=file_digest(sources[name]) if name in sources else None)
+        earlier += [file, _outputs(out, name)[0]] * output.force
+    for file in earlier:
+        file.unlink(missing_ok=True)

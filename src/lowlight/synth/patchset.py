@@ -35,6 +35,7 @@ class PatchSet:
         self.path, self.split = Path(path).absolute(), split
         self.recipe: dict[str, Any] = json.loads(contents.header.recipe)
         self.sources = [name for name, _ in contents.header.sources]
+        self.digests = [digest for _, digest in contents.header.sources]
         self.columns = {name: contents.columns[name] for name in columns or contents.columns}
         self._count = contents.counts[split]
         self._segments = [segment for segment in contents.segments if segment.split == split]

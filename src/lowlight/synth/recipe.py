@@ -3,18 +3,18 @@
 import hashlib
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..support.errors import UserError
-from ..support.files import sha256
+from ..support.fingerprints import code_digest, file_digest
 from .camera import Camera
 from .sampler import check_patch
 
-GENERATOR = 1  # raise it when the same recipe starts to give other arrays
 MAX_PATCHES = 1_000_000_000
 RUN_PIXELS = 2**24
 SPLITS = ("train", "test")
@@ -51,24 +51,31 @@ class Recipe:
     def __post_init__(self) -> None:
         check_patch(self.patch)
         if not 1 <= self.n <= MAX_PATCHES:
-            raise UserError(f"--n is {self.n:,}: it must be from 1 to {MAX_PATCHES:,}")
+            raise UserError(f"`n` is {self.n:,}: it must be from 1 to {MAX_PATCHES:,}")
 
-    def to_json(self, sources: Sequence[Source]) -> str:
+    def settings(self, sources: Sequence[Source]) -> dict[str, Any]:
+        """All that the user chose, as JSON gives it back."""
+        photos = hashlib.sha256(json.dumps([(source.name, source.sha256) for source in sources]).encode()).hexdigest()
+        return json.loads(json.dumps(asdict(self) | {"tables": table_hashes(self.camera), "photos": photos}))
+
+    def to_json(self, sources: Sequence[Source], copies: Mapping[str, str]) -> str:
         """The recipe as a file stores it. Equal text means equal arrays."""
-        tables = table_hashes(self.camera)
-        photos = hashlib.sha256(json.dumps([(source.name, source.sha256) for source in sources]).encode())
-        return json.dumps(asdict(self) | {"generator": GENERATOR, "tables": tables, "photos": photos.hexdigest()})
+        return json.dumps(self.settings(sources) | {"code": code_digest(), "copies": copies})
 
-    def plan(self, sources: Sequence[Source], usable: Sequence[int]) -> list[Run]:
-        """Share the rows evenly among the usable sources. Copies of one photo stay on one side of the split."""
-        hashes = sorted({sources[index].sha256 for index in usable})
+    def plan(self, sources: Sequence[Source], usable: Sequence[int], copies: Mapping[str, str]) -> list[Run]:
+        """Share the rows evenly among the usable sources. Copies of one photo stay on one side of the split.
+
+        `copies` maps a file's SHA-256 to that of another file with the same pixels.
+        """
+        photos = {index: copies.get(sources[index].sha256, sources[index].sha256) for index in usable}
+        hashes = sorted(set(photos.values()))
         tested = self.n // 5 if len(hashes) > 1 else 0  # a lone photo cannot feed both
         shuffled = [hashes[index] for index in np.random.default_rng(self.seed).permutation(len(hashes))]
         held_out = set(shuffled[: max(1, round(len(hashes) / 5))] if tested else ())
         longest = max(1, RUN_PIXELS // max(self.patch, 32) ** 2)
         runs = []
         for split, count in zip(SPLITS, (self.n - tested, tested), strict=True):
-            members = [index for index in usable if (sources[index].sha256 in held_out) == (split == "test")]
+            members = [index for index in usable if (photos[index] in held_out) == (split == "test")]
             for place, index in enumerate(members):
                 first, end = place * count // len(members), (place + 1) * count // len(members)
                 for start in range(first, end, longest):
@@ -83,7 +90,7 @@ def count_rows(runs: Sequence[Run]) -> dict[str, int]:
 
 def table_hashes(camera: Camera) -> dict[str, str]:
     """The SHA-256 of each curve that is a user's file."""
-    return {name: sha256(Path(name)) for name in camera.crf if Path(name).is_file()}
+    return {name: file_digest(Path(name)) for name in camera.crf if Path(name).is_file()}
 
 
 def group_runs(runs: Sequence[Run], patch: int) -> list[list[Run]]:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from ..data.catalogue import find_photos
 from ..data.images import read_image
+from ..datasets import Dataset, Source, clean_photos
 from ..support.arrays import check_image, convert
 from ..support.errors import UserError
 from .camera import place_lamps
@@ -29,7 +29,7 @@ def load_photo(photo: Photo, patch: int) -> np.ndarray:
     check_image(image)
     if min(image.shape[:2]) < patch:
         name, size = "a photo" if image is photo else photo, f"{image.shape[1]}×{image.shape[0]}"
-        raise UserError(f"{name} is {size}, smaller than the {patch}×{patch} patch: remove it or lower --patch")
+        raise UserError(f"{name} is {size}, smaller than the {patch}×{patch} patch: remove it or lower `patch`")
     image = convert(image, np.uint8)
     return np.require(np.dstack([image] * 3) if image.ndim == 2 else image, requirements=["C", "W"])
 
@@ -46,7 +46,7 @@ def _window(photo: np.ndarray, patch: int, most: int, rng: np.random.Generator) 
 class PatchSampler:
     """Synthesises batches from photos that it holds in memory. A batch depends only on the seed and its index.
 
-    `photos` is a catalogue name, a folder, or a list of paths or arrays. A photo that is larger than its share of
+    `photos` is a dataset, its name or folder, or a list of paths or arrays. A photo that is larger than its share of
     `memory` (bytes) is held as a random window.
 
     >>> sampler = PatchSampler([np.full((80, 80, 3), 128, np.uint8)], "generic", patch=64)
@@ -56,7 +56,7 @@ class PatchSampler:
 
     def __init__(
         self,
-        photos: str | os.PathLike[str] | Iterable[Photo],
+        photos: Source | Iterable[Photo],
         camera: CameraLike = "generic",
         *,
         patch: int = 64,
@@ -66,7 +66,7 @@ class PatchSampler:
     ) -> None:
         check_patch(patch)
         self.renderer, self.patch, self.seed = Renderer(load_camera(camera), also), patch, seed
-        found = find_photos(photos) if isinstance(photos, str | os.PathLike) else list(photos)
+        found = clean_photos(photos).files if isinstance(photos, str | os.PathLike | Dataset) else list(photos)
         if not found:
             raise UserError("there are no photos to cut patches from: give at least one")
         rng, share = np.random.default_rng(seed), memory // len(found)

@@ -10,7 +10,7 @@ from .store import Header, read_header
 
 
 def shard_folder(out: Path, header: Header) -> Path:
-    """Each recipe has its own, so the set that `--force` replaces stays whole until the new one is."""
+    """Each recipe has its own, so the set that `force` replaces stays whole until the new one is."""
     return out.parent.resolve() / f"{out.name}.{header.digest[:12]}.shards"
 
 

@@ -1,5 +1,6 @@
 """`toolkit synth` as a function."""
 
+import json
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -12,13 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from ..data.catalogue import find_photos, name_or_sample
-from ..data.folders import refuse_overwriting_inputs
+from .. import datasets
+from ..data.catalogue import name_or_sample
 from ..support.errors import UserError
 from ..support.executors import open_executor, ordered_map
-from ..support.files import exclusive, sha256
+from ..support.fingerprints import code_digest, file_digest, pixel_digest
+from ..support.outputs import Output, open_file
 from ..support.progress import progress
 from .camera import Camera
+from .copies import CopyAcrossSplits, fill_and_look
 from .filling import Filler, UnusablePhoto
 from .profiles import CameraLike, load_camera
 from .recipe import Recipe, Run, Source, count_rows, group_runs
@@ -44,7 +47,7 @@ class Synthesis:
 def synthesize(
     out: str | os.PathLike[str] = "patches.h5",
     *,
-    images: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None = None,
+    images: datasets.Source | Iterable[str | os.PathLike[str]] | None = None,
     camera: CameraLike = "eq8",
     n: int = 250_000,
     patch: int = 32,
@@ -57,49 +60,52 @@ def synthesize(
 ) -> Synthesis:
     """Write a patch set of `n` patches, split 80/20 by photo. `changes` are fields of `Camera`, such as `crf=50`.
 
-    `images` is a catalogue name, a folder or a list of files. The arrays do not depend on `workers` or `scheduler`.
-    A sound file from the same recipe is left as it is, and any other file is replaced only with `force`.
+    `images` is a dataset, its name or folder, or a list of files. The arrays do not depend on `workers` or `scheduler`.
+    A sound file from the same recipe and code is left as it is. One from other settings needs `force`.
     """
     out = Path(out)
     renderer = Renderer(load_camera(camera, **changes), also)
     filler = Filler(Recipe(renderer.camera, int(n), int(patch), int(seed), renderer.also), renderer)
-    if out.is_dir():
-        raise UserError(f"{out} is a folder: give --out a file name, such as {out / 'patches.h5'}")
     paths = _find_sources(images)
     tables = [Path(name) for name in (*renderer.camera.crf, *([] if isinstance(camera, Camera) else [camera]))]
-    refuse_overwriting_inputs([*paths, *tables], [out])
     names = _relative_names(paths)
     # A small set needs only some of a large folder's photos.
     chosen = sorted(np.random.default_rng(seed).permutation(len(paths))[: max(n, FEWEST_PHOTOS)])
 
-    with exclusive(out), _scratch(out) as scratch, open_executor(workers, scheduler) as (executor, slots):
+    with (
+        open_file(out, "synth", inputs=[*paths, *tables], force=force) as output,
+        _scratch(out) as scratch,
+        open_executor(workers, scheduler) as (executor, slots),
+    ):
         spread: Map = partial(_spread, executor, slots)
         if force or not out.exists():
             _check_space(out, filler, resuming=scheduler is not None)
         hashes = spread(_hash, [paths[index] for index in chosen])
         sources = [Source(paths[index], names[index], digest) for index, digest in zip(chosen, hashes, strict=True)]
-        header = Header(filler.recipe.to_json(sources), [(source.name, source.sha256) for source in sources], "")
+        header = Header(filler.recipe.to_json(sources, {}), [(source.name, source.sha256) for source in sources], "")
         if out.exists() and not force:
-            if _is_up_to_date(out, header, spread):
+            if _is_up_to_date(output, out, filler.recipe.settings(sources), spread):
                 return _summary(out, up_to_date=True)
             _check_space(out, filler, resuming=scheduler is not None)
 
         write = partial(_write_shards if scheduler else _write_file, out, scratch, filler, spread)
         try:
-            write(header, filler.recipe.plan(sources, range(len(sources))))
-        except UnusablePhoto:
-            # Decoding every photo beforehand would double a large run's time, so it waits until one has failed.
-            usable, skipped = _survey(filler, sources, spread)
+            write(header, filler.recipe.plan(sources, range(len(sources)), {}))
+        except (UnusablePhoto, CopyAcrossSplits):
+            # Decoding every photo beforehand would double a large run's time, so it waits until there is cause.
+            usable, copies, skipped = _survey(filler, sources, spread)
             remove_shards(shard_folder(out, header), keep=shards_of(out))
-            write(replace(header, skipped=skipped), filler.recipe.plan(sources, usable))
+            header = replace(header, recipe=filler.recipe.to_json(sources, copies), skipped=skipped)
+            write(header, filler.recipe.plan(sources, usable, copies), watch=False)
         _publish(scratch, out)
         return _summary(out, up_to_date=False)
 
 
-def _find_sources(images: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None) -> list[Path]:
+def _find_sources(images: datasets.Source | Iterable[str | os.PathLike[str]] | None) -> list[Path]:
     if images is None:
         images = name_or_sample("bsds500")
-    found = find_photos(images) if isinstance(images, str | os.PathLike) else list(map(Path, images))
+    named = isinstance(images, str | os.PathLike | datasets.Dataset)
+    found = datasets.clean_photos(images).files if named else list(map(Path, images))  # type: ignore[arg-type]
     if not found:
         raise UserError("there are no photos to cut patches from: give at least one")
     return [path.absolute() for path in found]
@@ -112,18 +118,29 @@ def _relative_names(paths: Sequence[Path]) -> list[str]:
 
 def _hash(path: Path) -> str:
     try:
-        return sha256(path)
-    except OSError:
+        return file_digest(path)
+    except UserError:
         return ""  # it is named when it fails to decode
 
 
-def _survey(filler: Filler, sources: Sequence[Source], spread: Map) -> tuple[list[int], str]:
-    """Which sources can be used, and a line about each of the others."""
-    objections = list(spread(filler.objection, [source.path for source in sources]))
-    skipped = [" ".join(line.encode(errors="replace").decode().splitlines()) for line in objections if line]
+def _survey(filler: Filler, sources: Sequence[Source], spread: Map) -> tuple[list[int], dict[str, str], str]:
+    """Which sources can be used, which of those are copies of another, and a line about each of the others."""
+    found = list(spread(partial(_look, filler), [source.path for source in sources]))
+    skipped = [" ".join(line.encode(errors="replace").decode().splitlines()) for _, line in found if line]
     if len(skipped) == len(sources):
         raise UserError(skipped[0] + f" (and the other {len(skipped) - 1} cannot be used either)" * (len(skipped) > 1))
-    return [index for index, line in enumerate(objections) if not line], "\n".join(skipped)
+    usable = [index for index, (pixels, _) in enumerate(found) if pixels]
+    originals: dict[str, str] = {}
+    first = {sources[n].sha256: originals.setdefault(found[n][0], sources[n].sha256) for n in usable}
+    return usable, {copy: original for copy, original in first.items() if copy != original}, "\n".join(skipped)
+
+
+def _look(filler: Filler, path: Path) -> tuple[str, str]:
+    """The digest of a photo's pixels, or else why it cannot be used."""
+    try:
+        return pixel_digest(filler.load(path)), ""
+    except UnusablePhoto as error:
+        return "", str(error)
 
 
 def _spread(executor: Executor, slots: int, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
@@ -138,7 +155,7 @@ def _scratch(out: Path) -> Iterator[Path]:
     try:
         yield path
     except OSError as error:
-        raise UserError(f"cannot write {out} ({error}): make room, or choose another --out") from error
+        raise UserError(f"cannot write {out} ({error}): make room, or choose another `out`") from error
     finally:
         path.unlink(missing_ok=True)
 
@@ -148,47 +165,57 @@ def _check_space(out: Path, filler: Filler, *, resuming: bool) -> None:
     folders = [path for path in out.parent.iterdir() if resuming and is_shard_folder(out, path)]
     needed -= sum(shard.stat().st_size for folder in folders for shard in folder.glob("*.h5"))
     if needed + 2**20 > (free := shutil.disk_usage(out.parent).free):
-        raise UserError(f"{out} needs {needed / 1e9:,.2f} GB and {free / 1e9:,.2f} GB are free: make room or lower --n")
+        raise UserError(f"{out} needs {needed / 1e9:,.2f} GB and {free / 1e9:,.2f} GB are free: make room or lower `n`")
 
 
-def _is_up_to_date(out: Path, header: Header, spread: Map) -> bool:
-    """True for a sound result of this recipe, False for a damaged one, and an error for any other file."""
+def _is_up_to_date(output: Output, out: Path, settings: dict[str, Any], spread: Map) -> bool:
+    """True for a sound result of these settings, False for a damaged or stale one, and an error for any other file."""
     try:
-        earlier = read_header(out)[0]
+        earlier = json.loads(read_header(out)[0].recipe)
     except UserError:
-        raise UserError(f"{out} exists and is not a readable patch set: choose another --out, or add --force") from None
-    if earlier.recipe != header.recipe:
-        raise UserError(f"{out} exists and was made from another recipe: choose another --out, or add --force")
+        raise output.refusal(out, "is not a readable patch set") from None
+    if any(earlier.get(name) != value for name, value in settings.items()):
+        raise output.refusal(out, "was made from another recipe")
     with suppress(UserError):
         contents = read_contents(out.absolute())
-        return not any(spread(partial(find_damage, columns=contents.columns), contents.segments))
+        damage = spread(partial(find_damage, columns=contents.columns), contents.segments)
+        return earlier.get("code") == code_digest() and not any(damage)
     return False
 
 
-def _run_tasks(filler: Filler, spread: Map, fill: Callable[[list[Run]], Segment], runs: list[Run]) -> Iterator[Segment]:
+def _run_tasks(
+    filler: Filler, spread: Map, target: list[Segment] | Path, runs: list[Run], watch: bool
+) -> Iterator[Segment]:
+    splits: dict[str, str] = {}
     with progress("Synthesising", filler.recipe.n) as advance:
-        for segment in spread(fill, group_runs(runs, filler.recipe.patch)):
+        for segment, pixels in spread(partial(fill_and_look, filler, target), group_runs(runs, filler.recipe.patch)):
+            if watch and any(splits.setdefault(photo, segment.split) != segment.split for photo in pixels):
+                raise CopyAcrossSplits
             advance(segment.count)
             yield segment
 
 
-def _write_file(out: Path, scratch: Path, filler: Filler, spread: Map, header: Header, runs: list[Run]) -> None:
+def _write_file(
+    out: Path, scratch: Path, filler: Filler, spread: Map, header: Header, runs: list[Run], watch: bool = True
+) -> None:
     scratch.unlink(missing_ok=True)  # a task of a failed attempt may still have it open
     rows = {split: range(count) for split, count in count_rows(runs).items()}
     segments = allocate(scratch, filler.columns, rows, header)
     with scratch.open("r+b") as file:
-        for _ in _run_tasks(filler, spread, partial(filler.fill, segments), runs):
+        for _ in _run_tasks(filler, spread, segments, runs, watch):
             os.fsync(file.fileno())  # so that the disk works while the processors do
             if hasattr(os, "posix_fadvise"):  # reusing the cache's pages is quicker than taking gigabytes of new ones
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def _write_shards(out: Path, scratch: Path, filler: Filler, spread: Map, header: Header, runs: list[Run]) -> None:
+def _write_shards(
+    out: Path, scratch: Path, filler: Filler, spread: Map, header: Header, runs: list[Run], watch: bool = True
+) -> None:
     folder = shard_folder(out, header)
     remove_shards(folder, keep=list(folder.glob("*.h5")))
-    shards = list(_run_tasks(filler, spread, partial(filler.fill_shard, folder), runs))
+    shards = list(_run_tasks(filler, spread, folder, runs, watch))
     if not all(shard.path.is_file() for shard in shards):
-        raise UserError(f"the workers' {folder} is not this machine's: put --out on a file system that they share")
+        raise UserError(f"the workers' {folder} is not this machine's: put `out` on a file system that they share")
     remove_shards(folder, keep=[shard.path for shard in shards])
     write_index(scratch, filler.columns, count_rows(runs), header, shards)
 

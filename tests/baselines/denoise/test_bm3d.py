@@ -6,7 +6,7 @@ from skimage import data
 
 from lowlight import UserError
 from lowlight.baselines.denoise import bm3d
-from lowlight.baselines.denoise.collaborative import tiles
+from lowlight.baselines.denoise.block_matching import tiles
 from lowlight.metrics import psnr
 
 

@@ -5,7 +5,7 @@ import torch
 
 from lowlight.baselines.denoise.cbdnet import CBDNet
 from lowlight.baselines.denoise.dncnn import DNCNN, IRCNN, ResidualStack
-from lowlight.models.training import seeded
+from lowlight.support.tensors import seeded
 
 NETWORKS = {"ircnn": partial(ResidualStack, IRCNN), "dncnn": partial(ResidualStack, DNCNN), "cbdnet": CBDNet}
 

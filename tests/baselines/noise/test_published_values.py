@@ -67,4 +67,4 @@ def test_pyatykh_refuses_an_image_that_is_saturated_everywhere():
 
 def test_ivhc_refuses_an_image_with_nothing_like_noise():
     with pytest.raises(UserError, match="no area"):
-        estimate_noise(np.random.default_rng(0).normal(100, 10, (128, 128)), "ivhc")
+        estimate_noise(np.random.default_rng(0).normal(2, 0.2, (128, 128)), "ivhc")

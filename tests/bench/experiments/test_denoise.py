@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from lowlight.bench.experiments import denoise
-from lowlight.bench.experiments.photos import training_photos
+from lowlight.bench.experiments.trials import training_set
 from lowlight.methods import ESTIMATORS
 
 
@@ -11,7 +11,7 @@ def test_noise_has_the_papers_ranges():
     draw = denoise.with_white_noise(lambda _rng, count: {"clean": np.zeros((count, 32, 32, 3), np.float32)})
     levels = 255 * draw(np.random.default_rng(0), 200)["low"].std((1, 2, 3))
     assert 1.9 < levels.min() < 4 and 48 < levels.max() < 52
-    cases = list(denoise.noisy_cases(training_photos("sample"), 4))
+    cases = list(denoise.noisy_cases(training_set("sample"), 4))
     assert sorted(sigma for _, sigma in cases) == [5, 15, 25, 35]
     for case, sigma in cases:
         assert 255 * (case.low - case.reference).std() == pytest.approx(sigma, rel=0.01)

@@ -6,21 +6,21 @@ import pytest
 import torch
 
 from lowlight.bench.experiments import nai2
-from lowlight.bench.experiments.illumination import measure_illumination, second_shots
-from lowlight.bench.experiments.photos import held_out_photos, training_photos
+from lowlight.bench.experiments.illumination import measure_illumination, second_exposures
+from lowlight.bench.experiments.trials import held_out_set, training_set
 from lowlight.data.images import read_image, write_image
 from lowlight.datasets import load_dataset
 from lowlight.models.nai2.losses import noise_removal_loss
 from lowlight.models.nai2.network import noise_level
-from lowlight.models.training import seeded
+from lowlight.support.tensors import seeded
 
-TINY = replace(nai2.PRESETS["quick"][0], widths=(4,), steps=52, crop=16, interpolator_rate=0.002)
+TINY = replace(nai2.PRESETS["quick"][0], widths=(4,), steps=52, crop=16, interpolator_lr=0.002)
 
 
 def built(method):
     """A variant whose denoiser already does something, its objectives, and a batch at two noise levels."""
     with seeded(0):
-        network, [phase] = nai2.build(nai2.VARIANTS[method], TINY, True, training_photos("sample"))
+        network, [phase] = nai2.build(nai2.VARIANTS[method], TINY, True, training_set("sample"))
         torch.nn.init.normal_(network.denoiser.unet.head.weight, std=0.05)
         for parameter in network.denoiser.embed.parameters():
             parameter.data.abs_()
@@ -70,9 +70,9 @@ def test_the_interpolators_illumination_is_the_input_scaled():
     assert measure_illumination(0 * dark, 0 * dark) == {"roughness": 0, "departure": 0}
 
 
-def test_lols_test_set_has_one_scene_shot_twice(data_home):
+def test_lols_test_set_has_one_scene_twice(data_home):
     data_home("lol")
-    assert list(second_shots(held_out_photos("lol", "test"))) == ["22 and 23"]
+    assert list(second_exposures(held_out_set("lol", "test"))) == ["22 and 23"]
 
 
 def test_the_ablation_gives_every_row_and_both_figures(toolkit, monkeypatch, tmp_path):
@@ -85,7 +85,7 @@ def test_the_ablation_gives_every_row_and_both_figures(toolkit, monkeypatch, tmp
             write_image(tmp_path / f"pairs/{split}/high/{index}.png", high)
     outcome = toolkit("bench", "ablation", "nai2", "--preset", "quick", "--dataset", "pairs", "--out", "out")
     assert outcome.status == 0
-    assert "Fig. 6" in outcome.out and "Shots: 0 and 1" in outcome.out and "data fetch zerodce" in outcome.out
+    assert "Fig. 6" in outcome.out and "Exposures: 0 and 1" in outcome.out and "data fetch zerodce" in outcome.out
     summary = pd.read_csv(tmp_path / "out/summary.csv", index_col="method")
     assert list(summary.index[:9]) == [*(f"M{number}" for number in range(1, 9)), "nai2"]
     assert summary.loc["M7", "psnr"] == summary.loc["M1", "psnr"]

@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from lowlight.bench.experiments import denoise, nai2, progretinex
-from lowlight.models.training import fit, seeded
+from lowlight.support.tensors import seeded
+from lowlight.training.loop import fit
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ import pytest
 import torch
 
 from lowlight.bench.experiments import progretinex
-from lowlight.bench.experiments.photos import held_out_photos
+from lowlight.bench.experiments.trials import held_out_set
 
 
 def test_test_images_carry_their_true_illumination_and_noise():
-    for case, t, sigma in progretinex.dark_cases(held_out_photos("sample", "test", side=64), 7):
+    for case, t, sigma in progretinex.dark_cases(held_out_set("sample", "test", side=64), 7):
         assert np.sqrt(np.mean((case.low - t * case.reference / 255) ** 2)) == pytest.approx(sigma, rel=0.02)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lowlight.bench.experiments.summary import Scores, verdict
+from lowlight.bench.experiments.comparison import Scores, verdict
 
 
 def scores():
@@ -14,7 +14,7 @@ def scores():
         for image in range(9)
     ]
     rows.append({"method": "net", "seed": 0, "image": "0", "roughness": 0.1})
-    return Scores(pd.DataFrame(rows), ["psnr", "ssim"], {"net": {"psnr": 30.0}})
+    return Scores(pd.DataFrame(rows).assign(dataset="set"), ["psnr", "ssim"], {"net": {"psnr": 30.0}})
 
 
 def test_the_spread_is_over_seeds_and_published_figures_stand_apart():

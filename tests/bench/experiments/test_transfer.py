@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lowlight.bench.experiments import running, transfer
-from lowlight.bench.experiments.photos import held_out_photos, training_photos
+from lowlight.bench.experiments import transfer
+from lowlight.bench.experiments.trials import held_out_set, training_set
 from lowlight.data.images import read_image, write_image
 from lowlight.datasets import load_dataset
-from lowlight.models import training
 from lowlight.synth import EQ8, darken, save_camera, synthesize
+from lowlight.training import loop as training
 
 NOISY = replace(EQ8, crf=("srgb",), t=0.25, sigma_s=0.02, sigma_c=0.003)
 COMMAND = ("bench", "transfer", "--preset", "quick", "--dataset", "pairs")
@@ -22,7 +22,6 @@ COMMAND = ("bench", "transfer", "--preset", "quick", "--dataset", "pairs")
 def pairs(tmp_path, monkeypatch):
     """Five small pairs in a folder with no splits, and a budget of a few steps."""
     monkeypatch.setitem(transfer.PRESETS, "quick", ((8,), 4, 1))
-    monkeypatch.setattr(running, "code_digest", lambda: "fixed")
     for index, item in enumerate(load_dataset("sample").items):
         clean = read_image(item.high)[100:228, 100:228]
         write_image(tmp_path / f"pairs/high/{index}.png", clean)
@@ -87,22 +86,22 @@ def test_a_cluster_gives_the_same_scores(toolkit, tmp_path):
 
 
 def test_a_folder_without_splits_is_never_scored_on_its_training_photos():
-    train = training_photos("pairs")
-    names = [[item.name for item in photos.items] for photos in (train, held_out_photos("pairs", "test", train))]
+    train = training_set("pairs")
+    names = [[item.name for item in photos.items] for photos in (train, held_out_set("pairs", "test", train))]
     assert names[1] and sorted(names[0] + names[1]) == list("01234")
 
 
 def test_photos_cut_to_fit_in_memory_are_said_to_be(monkeypatch):
-    assert "middle" not in training_photos("sample").title
-    monkeypatch.setattr("lowlight.bench.experiments.photos.PIXEL_BUDGET", 4 * 200**2)
-    photos = training_photos("sample")
-    assert "middle 200×200" in photos.title and {case.low.shape for case in photos.read()} == {(200, 200, 3)}
+    assert "middle" not in training_set("sample").describe()
+    monkeypatch.setattr("lowlight.datasets.dataset.PIXEL_BUDGET", 4 * 200**2)
+    photos = training_set("sample")
+    assert "middle 200×200" in photos.describe() and {case.low.shape for case in photos.load()} == {(200, 200, 3)}
 
 
 def test_an_unreadable_file_is_named_and_the_rest_are_used(toolkit, tmp_path):
     (tmp_path / "pairs/low/1.png").write_bytes(b"not an image")
     outcome = toolkit(*COMMAND, "--sources", "real")
-    assert outcome.status == 1 and "1.png" in outcome.out and "3 of them" in outcome.out
+    assert outcome.status == 1 and "1.png" in outcome.out and "3 train pairs" in outcome.out
 
 
 def test_gamma_pairs_are_a_power_and_noise():

@@ -1,1 +1,1 @@
-from .collaborative.tiles import bm3d as bm3d
+from .block_matching.tiles import bm3d as bm3d

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ...support.tiles import pad_to_multiple
+from ...ops.tiles import pad_to_multiple
 
 
 class CBDNet(nn.Module):

@@ -10,8 +10,8 @@ where the weights u keep structure in the illumination I, and v keep texture in 
 import cv2
 import numpy as np
 
+from ...ops.guided import guided_filter
 from .gamma import GAMMA
-from .guided import guided_filter
 from .planes import gradient, has_settled, value_plane, with_value
 from .solver import solve
 

@@ -10,10 +10,10 @@ import h5py
 import torch
 from torch import nn
 
-from ...support.tiles import tiled
+from ...ops.tiles import tiled
 from .checkpoints import TILE, restore
 
-BRANCHES, WIDTH, REACH = 10, 32, 23
+BRANCHES, WIDTH, RECEPTIVE_RADIUS = 10, 32, 23
 
 
 class MBLLEN(nn.Module):
@@ -34,7 +34,7 @@ class MBLLEN(nn.Module):
         self.conv2d_51 = nn.Conv2d(3 * BRANCHES, 3, 1)
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return tiled(self._enhance, image, tile=TILE, margin=REACH)
+        return tiled(self._enhance, image, tile=TILE, margin=RECEPTIVE_RADIUS)
 
     def _enhance(self, trunk: torch.Tensor) -> torch.Tensor:
         estimates = []

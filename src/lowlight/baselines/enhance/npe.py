@@ -23,8 +23,8 @@ def bright_pass(levels: np.ndarray) -> np.ndarray:
     touching = np.zeros((256, 256))
     for first, second in ((levels[1:], levels[:-1]), (levels[:, 1:], levels[:, :-1])):
         touching += np.bincount((first.astype(np.uint16) * 256 + second).ravel(), minlength=256**2).reshape(256, 256)
-    reach = int(np.ptp(levels)) // 32
-    weights = np.triu(cv2.blur(touching + touching.T, (2 * reach + 1, 1), borderType=cv2.BORDER_CONSTANT))
+    radius = int(np.ptp(levels)) // 32
+    weights = np.triu(cv2.blur(touching + touching.T, (2 * radius + 1, 1), borderType=cv2.BORDER_CONSTANT))
     weights = weights + 1e-6 * np.eye(256)  # a pixel with no likely neighbour keeps its level
     return _weighted_means(np.pad(levels, RADIUS, "symmetric"), weights)
 

@@ -9,10 +9,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ...support.tiles import tiled
+from ...ops.tiles import tiled
 from .checkpoints import TILE, restore
 
-STAGES, REACH, SLOPE = 3, 24, 0.05
+STAGES, RECEPTIVE_RADIUS, SLOPE = 3, 24, 0.05
 
 # What the search put in each slot of a cell, as (kernel size, dilation, residual). The other slots are identities.
 Slots = dict[str, tuple[int, int, bool]]
@@ -87,7 +87,7 @@ class RUAS(nn.Module):
         self.denoise_net = _Denoiser() if denoised else nn.Identity()
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return tiled(lambda tile: self.denoise_net(self.enhance_net(tile)), image, tile=TILE, margin=REACH)
+        return tiled(lambda tile: self.denoise_net(self.enhance_net(tile)), image, tile=TILE, margin=RECEPTIVE_RADIUS)
 
 
 def load(path: Path, *, denoised: bool = False) -> RUAS:

@@ -8,10 +8,10 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from ...support.tiles import tiled
+from ...ops.tiles import tiled
 from .checkpoints import TILE, restore
 
-REACH = 3
+RECEPTIVE_RADIUS = 3
 
 
 class IlluminationNetwork(nn.Module):
@@ -36,7 +36,7 @@ class SCI(nn.Module):
         self.enhance = IlluminationNetwork()
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return tiled(lambda tile: (tile / self.enhance(tile)).clamp(0, 1), image, tile=TILE, margin=REACH)
+        return tiled(lambda tile: (tile / self.enhance(tile)).clamp(0, 1), image, tile=TILE, margin=RECEPTIVE_RADIUS)
 
 
 def load(path: Path) -> SCI:

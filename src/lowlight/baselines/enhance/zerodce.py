@@ -6,10 +6,10 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from ...support.tiles import tiled
+from ...ops.tiles import tiled
 from .checkpoints import TILE, restore
 
-STEPS, WIDTH, REACH = 8, 32, 7
+STEPS, WIDTH, RECEPTIVE_RADIUS = 8, 32, 7
 
 
 def _plain_layer(inputs: int, outputs: int) -> nn.Module:
@@ -51,7 +51,9 @@ class ZeroDCE(nn.Module):
         self.curves = curves
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return tiled(lambda tile: apply_curves(tile, self.curves(tile).split(3, 1)), image, tile=TILE, margin=REACH)
+        return tiled(
+            lambda tile: apply_curves(tile, self.curves(tile).split(3, 1)), image, tile=TILE, margin=RECEPTIVE_RADIUS
+        )
 
 
 def load(path: Path) -> ZeroDCE:

@@ -10,7 +10,7 @@ from .planes import mean_absolute, require_side
 def estimate(batch: torch.Tensor) -> torch.Tensor:
     """N×C×H×W -> N noise levels, with the channels pooled."""
     require_side(batch, 3, "immerkaer")
-    return math.sqrt(math.pi / 2) / 6 * mean_absolute(batch, _response, reach=2)
+    return math.sqrt(math.pi / 2) / 6 * mean_absolute(batch, _response, overlap=2)
 
 
 def _response(band: torch.Tensor) -> torch.Tensor:

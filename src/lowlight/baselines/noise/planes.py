@@ -32,13 +32,13 @@ def chunk_length(like: torch.Tensor, values_each: int) -> int:
     return max(1, budget // (like.element_size() * values_each))
 
 
-def mean_absolute(batch: torch.Tensor, response: Callable[[torch.Tensor], torch.Tensor], reach: int) -> torch.Tensor:
-    """Each image's mean of |response|, for a filter that spans `reach` + 1 rows."""
-    rows = batch.shape[2] - reach
+def mean_absolute(batch: torch.Tensor, response: Callable[[torch.Tensor], torch.Tensor], overlap: int) -> torch.Tensor:
+    """Each image's mean of |response|, for a filter that spans `overlap` + 1 rows."""
+    rows = batch.shape[2] - overlap
     step = max(8, chunk_length(batch, batch[:, :, 0].numel()))
     total = batch.new_zeros(len(batch))
     for top in range(0, rows, step):
-        band = response(batch[:, :, top : top + step + reach])
+        band = response(batch[:, :, top : top + step + overlap])
         total = total + band.abs_().sum((1, 2, 3))
     return total / (rows * band.shape[1] * band.shape[3])
 

@@ -14,17 +14,17 @@ from ...baselines.denoise import bm3d
 from ...baselines.denoise.cbdnet import CBDNet
 from ...baselines.denoise.dncnn import DNCNN, IRCNN, ResidualStack
 from ...data.catalogue import name_or_sample
+from ...datasets import Case, Dataset
 from ...estimation import estimate_noise
 from ...methods import ESTIMATORS
-from ...models.batches import Batch, Draw, random_crops
 from ...models.gradient import first_order
-from ...models.training import Objective, Phase, adam, muon
 from ...support.arrays import to_float
+from ...training.batches import Batch, BatchSource, random_crops
+from ...training.loop import Objective, Phase, adam, muon
+from ..published import published_figures
 from ..tables import Table
-from .photos import Case, Photos, held_out_photos, training_photos
-from .running import Experiment
-from .summary import Scores, published_figures
-from .trials import Outcome, Trial, apply
+from .comparison import Scores
+from .trials import Experiment, Outcome, Trial, apply, held_out_set, training_set
 
 TRAINING_SIGMAS, TEST_SIGMAS = (2, 50), (5, 35)
 INFORMED = "+level"
@@ -58,10 +58,10 @@ def plan(preset: str, dataset: str | None = None, split: str = "test") -> Experi
     """The dark photos of `dataset` are taken as free of noise, and white noise is added to them."""
     budget, count, side = PRESETS[preset]
     dataset = dataset or name_or_sample("mit")
-    train = training_photos(dataset)
-    test = held_out_photos(dataset, split, train, count=count, side=side)
-    train.require_side(budget.crop)
-    test.require_side(128)  # for IVHC
+    train = training_set(dataset)
+    test = held_out_set(dataset, split, train, count=count, side=side)
+    train.require(side=budget.crop)
+    test.require(side=128)  # for IVHC
     trials = [
         Trial(method, partial(_run_network, method, test, count), partial(build, method, train, budget))
         for method in PUBLISHED
@@ -78,13 +78,12 @@ def plan(preset: str, dataset: str | None = None, split: str = "test") -> Experi
             f"of {budget.crop}×{budget.crop}, at σ from {TRAINING_SIGMAS[0]} to {TRAINING_SIGMAS[1]}. The {count} test "
             f"images have σ from {TEST_SIGMAS[0]} to {TEST_SIGMAS[1]}. The noise is white and is not clipped."
         ],
-        PUBLISHED,
     )
 
 
-def build(method: str, train: Photos, budget: Budget) -> tuple[nn.Module, Sequence[Phase]]:
+def build(method: str, train: Dataset, budget: Budget) -> tuple[nn.Module, Sequence[Phase]]:
     network = NETWORKS[method.removesuffix(INFORMED)](informed=method.endswith(INFORMED))
-    draw = with_white_noise(random_crops({"clean": [case.low for case in train.read()]}, budget.crop))
+    draw = with_white_noise(random_crops({"clean": [case.low for case in train.load()]}, budget.crop))
 
     def loss(batch: Batch) -> torch.Tensor:
         return (_denoise(network, batch["low"]) - batch["clean"]).square().mean()
@@ -93,7 +92,7 @@ def build(method: str, train: Photos, budget: Budget) -> tuple[nn.Module, Sequen
     return network, [Phase(budget.steps, budget.batch, draw, [objective])]
 
 
-def with_white_noise(crops: Draw) -> Draw:
+def with_white_noise(crops: BatchSource) -> BatchSource:
     def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
         clean = crops(rng, count)["clean"]
         sigma = rng.uniform(*TRAINING_SIGMAS, (count, 1, 1, 1)).astype(np.float32) / 255
@@ -102,34 +101,34 @@ def with_white_noise(crops: Draw) -> Draw:
     return draw
 
 
-def noisy_cases(test: Photos, count: int) -> Iterator[tuple[Case, float]]:
+def noisy_cases(test: Dataset, count: int) -> Iterator[tuple[Case, float]]:
     """The same noisy images for every method and seed, at evenly spread levels. Too few photos are used again."""
     rng = np.random.default_rng(0)
-    for sigma, photo in zip(rng.permutation(np.linspace(*TEST_SIGMAS, count)), cycle(test.read())):
+    for sigma, photo in zip(rng.permutation(np.linspace(*TEST_SIGMAS, count)), cycle(test.load())):
         clean = to_float(photo.low)
         noisy = clean + np.float32(sigma / 255) * rng.standard_normal(clean.shape, np.float32)
-        yield Case(f"{photo.name} at {sigma:.1f}", noisy, clean), float(sigma)
+        yield Case(f"{photo.name} at {sigma:.1f}", noisy, clean, photo.dataset), float(sigma)
 
 
 def _denoise(network: nn.Module, noisy: torch.Tensor) -> torch.Tensor:
     return network(noisy, first_order(noisy))
 
 
-def _run_network(method: str, test: Photos, count: int, network: nn.Module, device: torch.device) -> Iterator[Outcome]:
+def _run_network(method: str, test: Dataset, count: int, network: nn.Module, device: torch.device) -> Iterator[Outcome]:
     parameters = sum(parameter.numel() for parameter in network.parameters())
     for case, sigma in noisy_cases(test, count):
         output = apply(partial(_denoise, network), case.low, device)
         yield Outcome(method, case, output, {"sigma": sigma, "parameters": parameters})
 
 
-def _run_bm3d(estimator: str, test: Photos, count: int, _network: None, device: torch.device) -> Iterator[Outcome]:
+def _run_bm3d(estimator: str, test: Dataset, count: int, _network: None, device: torch.device) -> Iterator[Outcome]:
     for case, sigma in noisy_cases(test, count):
         level = sigma / 255 if estimator == TRUTH else estimate_noise(case.low, estimator, device=device)
         facts = {"sigma": sigma, "abe": abs(255 * level - sigma)}
         yield Outcome(f"bm3d+{estimator}", case, bm3d(case.low, level), facts)
 
 
-def _run_nothing(test: Photos, count: int, _network: None, _device: torch.device) -> Iterator[Outcome]:
+def _run_nothing(test: Dataset, count: int, _network: None, _device: torch.device) -> Iterator[Outcome]:
     for case, sigma in noisy_cases(test, count):
         yield Outcome("noisy", case, case.low, {"sigma": sigma})
 

@@ -1,13 +1,13 @@
-"""Two properties of any enhancer: how smooth its illumination is, and how alike it makes two shots of one scene."""
+"""Two properties of any enhancer: how smooth its illumination is, and how alike it makes two exposures of one scene."""
 
 from itertools import combinations
 
 import cv2
 import numpy as np
 
+from ...datasets import Dataset
 from ...support.arrays import to_float
 from ...synth import sample_pair
-from .photos import Photos
 
 TOO_DARK = 2 / 255  # below this, a ratio of grey levels says nothing
 SAME_VIEW = 0.98  # the correlation of two references' thumbnails
@@ -23,9 +23,9 @@ def measure_illumination(dark: np.ndarray, bright: np.ndarray) -> dict[str, floa
     return {"roughness": float(sum(step.mean() for step in steps)), "departure": float((y - x).var())}
 
 
-def second_shots(photos: Photos) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """Pairs of dark photos whose references show the same view. A synthetic set's scenes are shot a second time."""
-    cases = photos.read()
+def second_exposures(photos: Dataset) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Pairs of dark photos whose references show the same view. A synthetic set's scenes are darkened a second time."""
+    cases = photos.load()
     if photos.synthetic:
         return {f"{case.name} twice": (case.low, sample_pair(case.reference, 99)) for case in cases}
     views = [_view(case.reference) for case in cases]

@@ -11,29 +11,28 @@ import torch
 
 from ...baselines.enhance.losses import sci_loss, zerodce_loss
 from ...data.catalogue import name_or_sample
+from ...datasets import Dataset
 from ...enhancement import enhance
-from ...methods import get_enhancer
-from ...models.batches import Batch, random_crops
+from ...methods import Method, get_enhancer
 from ...models.nai2.losses import noise_removal_loss, recovery_loss
 from ...models.nai2.network import Nai2, noise_level
-from ...models.nai2.recipe import RECIPES, Recipe, alternating_phase
-from ...models.training import Phase, cosine, muon
+from ...models.nai2.recipe import RECIPES, Hyperparameters, alternating_phase
 from ...support.arrays import to_float
-from ...support.files import sha256
 from ...support.tensors import to_tensor
+from ...training.batches import Batch, random_crops
+from ...training.loop import Phase, cosine, muon
+from ..runner import Row
 from ..tables import Table
-from .illumination import measure_illumination, second_shots, squared_error
-from .photos import Photos, held_out_photos, training_photos
-from .running import Experiment
-from .summary import Scores, published_figures
-from .trials import Outcome, Row, Trial, apply
+from .comparison import Scores
+from .illumination import measure_illumination, second_exposures, squared_error
+from .trials import Experiment, Outcome, Trial, apply, held_out_set, training_set
 
 FULL = "nai2"
 
 
 @dataclass(frozen=True)
 class Variant:
-    about: str = field(repr=False)
+    about: str
     network: Mapping[str, Any] = field(default_factory=dict)  # keywords of `Nai2`
     brightening: Literal["recovery", "zerodce", "sci"] = "recovery"  # the interpolator's loss
     adaptive: bool = True  # whether the denoiser's loss follows each crop's noise level
@@ -55,10 +54,12 @@ VARIANTS = {
 PEERS = {"nai2 (shipped)": "nai2", **{name: name for name in ("ii", "lime", "zerodce", "ruas", "sci")}}
 
 # No supervised warm-up, unlike the shipped weights: it would leave the losses under test nothing to do.
-_SHORT = Recipe(widths=(12, 24), lifted=True, steps=1600, crop=32, k=3, interpolator_rate=2e-3, denoiser_rate=0.015)
+_SHORT = Hyperparameters(
+    widths=(12, 24), lifted=True, steps=1600, crop=32, k=3, interpolator_lr=2e-3, denoiser_lr=0.015
+)
 # The recipe, and how many test pairs and photos for the smoothness are used.
 PRESETS = {
-    "quick": (replace(_SHORT, steps=200, interpolator_rate=1e-2), 6, 2),
+    "quick": (replace(_SHORT, steps=200, interpolator_lr=1e-2), 6, 2),
     "shipped": (_SHORT, None, 50),
     "paper": (RECIPES["paper"], None, None),
 }
@@ -68,12 +69,12 @@ def plan(preset: str, dataset: str | None = None, split: str = "test") -> Experi
     """Each variant learns from the dark photos of `dataset` alone, and is scored on its held-out pairs."""
     recipe, pair_count, calm_count = PRESETS[preset]
     name = dataset or name_or_sample("lol")
-    train = training_photos(name)
-    train.require_side(recipe.crop)
-    test = held_out_photos(name, split, train, count=pair_count)
-    test.require_pairs()
+    train = training_set(name)
+    train.require(side=recipe.crop)
+    test = held_out_set(name, split, train, count=pair_count)
+    test.require(pairs=True)
     # Noise would count as roughness, so the paper measures smoothness on MIT.
-    calm = held_out_photos(dataset or name_or_sample("mit"), split, train, count=calm_count)
+    calm = held_out_set(dataset or name_or_sample("mit"), split, train, count=calm_count)
     trials = [
         Trial(method, partial(_run_variant, method, test), partial(build, variant, recipe, preset == "paper", train))
         for method, variant in VARIANTS.items()
@@ -81,7 +82,7 @@ def plan(preset: str, dataset: str | None = None, split: str = "test") -> Experi
     ]
     ready = {row: get_enhancer(peer).readiness() for row, peer in PEERS.items()}
     peers = [row for row in PEERS if ready[row] == "yes"]
-    trials += [Trial(row, partial(_run_peer, row, _weights_hash(row), test, calm)) for row in peers]
+    trials += [Trial(row, partial(_run_peer, row, get_enhancer(PEERS[row]), test, calm)) for row in peers]
     return Experiment(
         "NAI2's ablations",
         {"Trained on the dark photos of": train, "Tested on": test, "Smoothness measured on": calm},
@@ -94,16 +95,17 @@ def plan(preset: str, dataset: str | None = None, split: str = "test") -> Experi
             "The published figures are from the authors' own split of LOL-v2: compare differences, not levels.",
             *(f"{row} was left out: {state.replace('no: ', 'run ')}" for row, state in ready.items() if state != "yes"),
         ],
-        published_figures("nai2"),
         metrics=("psnr", "ssim", "loe"),
         seeds=2 if preset == "shipped" else 1,
     )
 
 
-def build(variant: Variant, recipe: Recipe, as_published: bool, train: Photos) -> tuple[Nai2, Sequence[Phase]]:
+def build(
+    variant: Variant, recipe: Hyperparameters, as_published: bool, train: Dataset
+) -> tuple[Nai2, Sequence[Phase]]:
     """NAI2's alternating phase, with the variant's losses."""
     network = Nai2(recipe.widths, recipe.gate, recipe.lifted, **variant.network)
-    photos = [case.low for case in train.read()]
+    photos = [case.low for case in train.load()]
     typical = None if variant.adaptive else torch.cat([noise_level(to_tensor(photo)) for photo in photos]).mean()
 
     def brightening(batch: Batch) -> torch.Tensor:
@@ -132,16 +134,11 @@ def build(variant: Variant, recipe: Recipe, as_published: bool, train: Photos) -
     first, second = replace(first, loss=brightening), replace(second, loss=denoising)
     if not as_published:
         first = replace(first, schedule=cosine)
-        second = replace(second, schedule=cosine, optimizer=muon(recipe.denoiser_rate))
+        second = replace(second, schedule=cosine, optimizer=muon(recipe.denoiser_lr))
     return network, [replace(phase, objectives=[first] if network.denoise == "never" else [first, second])]
 
 
-def _weights_hash(row: str) -> str | None:
-    path = get_enhancer(PEERS[row]).weights()
-    return sha256(path) if path else None
-
-
-def _run_variant(method: str, test: Photos, network: Nai2, device: torch.device) -> Iterator[Outcome | Row]:
+def _run_variant(method: str, test: Dataset, network: Nai2, device: torch.device) -> Iterator[Outcome | Row]:
     found = list(_run(method, test, lambda image: apply(network, image, device)))
     yield from found
     if method == "M1":  # the paper lists this one model under two names
@@ -149,21 +146,28 @@ def _run_variant(method: str, test: Photos, network: Nai2, device: torch.device)
 
 
 def _run_peer(
-    method: str, _weights: str | None, test: Photos, calm: Photos, _network: None, device: torch.device
+    method: str, peer: Method, test: Dataset, calm: Dataset, _network: None, device: torch.device
 ) -> Iterator[Outcome | Row]:
     def brighten(image: np.ndarray) -> np.ndarray:
-        return enhance(to_float(image), PEERS[method], device=device)
+        return enhance(to_float(image), peer, device=device)
 
     yield from _run(method, test, brighten)
-    for case in calm.read():
-        yield {"method": method, "image": case.name} | measure_illumination(case.low, brighten(case.low))
+    for case in calm.load():
+        yield {"dataset": calm.name, "method": method, "image": case.name} | measure_illumination(
+            case.low, brighten(case.low)
+        )
 
 
-def _run(method: str, test: Photos, brighten: Callable[[np.ndarray], np.ndarray]) -> Iterator[Outcome | Row]:
-    for case in test.read():
+def _run(method: str, test: Dataset, brighten: Callable[[np.ndarray], np.ndarray]) -> Iterator[Outcome | Row]:
+    for case in test.load():
         yield Outcome(method, case, brighten(case.low))
-    for name, shots in second_shots(test).items():
-        yield {"method": method, "image": name, "instability": squared_error(*map(brighten, shots))}
+    for name, pair in second_exposures(test).items():
+        yield {
+            "dataset": test.name,
+            "method": method,
+            "image": name,
+            "instability": squared_error(*map(brighten, pair)),
+        }
 
 
 def _tables(peers: Sequence[str], scores: Scores) -> list[Table]:
@@ -187,6 +191,6 @@ def _tables(peers: Sequence[str], scores: Scores) -> list[Table]:
     if "instability" in scores.rows:
         names = ", ".join(scores.rows.dropna(subset="instability")["image"].unique())
         rows = [{"method": method, "MSE": scores.cell(method, "instability", 4)} for method in (FULL, *peers)]
-        title = "NAI2's Fig. 10: the difference between the outputs for two dark shots of one scene"
-        tables.append(Table(title, pd.DataFrame(rows), best={"MSE": "min"}, notes=[f"Shots: {names}."]))
+        title = "NAI2's Fig. 10: the difference between the outputs for two dark exposures of one scene"
+        tables.append(Table(title, pd.DataFrame(rows), best={"MSE": "min"}, notes=[f"Exposures: {names}."]))
     return tables

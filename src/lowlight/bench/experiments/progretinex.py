@@ -11,19 +11,18 @@ from torch import nn
 
 from ...baselines.denoise.dncnn import ResidualStack
 from ...data.catalogue import name_or_sample
-from ...models.batches import Batch, Draw
+from ...datasets import Case, Dataset
 from ...models.progretinex.network import PATCH, ProgressiveNet
 from ...models.progretinex.pipeline import PLAIN, estimate_maps, restore, smooth_illumination
 from ...models.progretinex.recipe import adam_phase, eq8_patches, paper_phase
-from ...models.training import Objective, Phase, adam, muon
 from ...support.arrays import to_float
 from ...support.tensors import to_tensor
 from ...synth import photograph
+from ...training.batches import Batch, BatchSource
+from ...training.loop import Objective, Phase, adam, muon
 from ..tables import Table
-from .photos import Case, Photos, held_out_photos, training_photos
-from .running import Experiment
-from .summary import Scores, published_figures
-from .trials import Outcome, Trial, apply
+from .comparison import Scores
+from .trials import Experiment, Outcome, Trial, apply, held_out_set, training_set
 
 ROUNDS = range(6)
 PROPOSED = 4
@@ -54,9 +53,9 @@ def plan(preset: str, dataset: str | None = None, split: str = "test") -> Experi
     """The networks learn from Eq. 8 patches of `bsds500`, and are scored on the photos of `dataset` under Eq. 8."""
     budget, count, side = PRESETS[preset]
     source = name_or_sample("bsds500")
-    train = training_photos(source)
+    train = training_set(source)
     dataset = dataset or (source if split == "validation" else name_or_sample("cbsd68"))
-    test = held_out_photos(dataset, split, train, count=count, side=side)
+    test = held_out_set(dataset, split, train, count=count, side=side)
     trials = [Trial("baseline", partial(_run_baseline, test, count), partial(build_baseline, train, budget))]
     trials += [
         Trial(method, partial(_run_rounds, test, count), partial(build, rounds, train, budget.steps))
@@ -76,12 +75,11 @@ def plan(preset: str, dataset: str | None = None, split: str = "test") -> Experi
             f"The baseline took {budget.baseline_steps:,} steps on {budget.baseline_batch} patches.",
             "The paper does not say how dark or noisy its test images were: compare differences, not levels.",
         ],
-        published_figures("progretinex"),
         seeds=2 if preset == "shipped" else 1,
     )
 
 
-def build(rounds: int, train: Photos, steps: int | None) -> tuple[nn.Module, Sequence[Phase]]:
+def build(rounds: int, train: Dataset, steps: int | None) -> tuple[nn.Module, Sequence[Phase]]:
     network, draw = ProgressiveNet(rounds), _patches(train)
     if steps is None:
         return network, [paper_phase(network, draw)]
@@ -89,7 +87,7 @@ def build(rounds: int, train: Photos, steps: int | None) -> tuple[nn.Module, Seq
     return network, [replace(phase, objectives=[replace(one, optimizer=muon(0.01)) for one in phase.objectives])]
 
 
-def build_baseline(train: Photos, budget: Budget) -> tuple[nn.Module, Sequence[Phase]]:
+def build_baseline(train: Dataset, budget: Budget) -> tuple[nn.Module, Sequence[Phase]]:
     """Our reading of the paper's "15-layer residual network": DnCNN's shape, from the dark patch to the clean one."""
     network = ResidualStack([1] * BASELINE_LAYERS)
 
@@ -100,11 +98,11 @@ def build_baseline(train: Photos, budget: Budget) -> tuple[nn.Module, Sequence[P
     return network, [Phase(budget.baseline_steps, budget.baseline_batch, _patches(train), [objective])]
 
 
-def dark_cases(test: Photos, count: int) -> Iterator[tuple[Case, float, float]]:
+def dark_cases(test: Dataset, count: int) -> Iterator[tuple[Case, float, float]]:
     """The same dark images for every method and seed, each with its true t and noise level."""
-    for index, photo in zip(range(count), cycle(test.read())):
-        shot = photograph(photo.reference, "eq8", seed=index)
-        yield Case(f"{photo.name} shot {index}", to_float(shot["low"]), photo.reference), shot["t"], shot["sigma"]
+    for index, photo in zip(range(count), cycle(test.load())):
+        frame = photograph(photo.reference, "eq8", seed=index)
+        yield replace(photo, name=f"{photo.name} frame {index}", low=to_float(frame["low"])), frame["t"], frame["sigma"]
 
 
 def feed_back_images(network: ProgressiveNet, image: np.ndarray, device: torch.device) -> Iterator[np.ndarray]:
@@ -116,12 +114,12 @@ def feed_back_images(network: ProgressiveNet, image: np.ndarray, device: torch.d
         yield (image := restore(bright, np.ones_like(t), sigma, PLAIN))
 
 
-def _patches(train: Photos) -> Draw:
-    train.require_side(PATCH)
-    return eq8_patches([case.reference for case in train.read()], lighter=False)
+def _patches(train: Dataset) -> BatchSource:
+    train.require(side=PATCH)
+    return eq8_patches([case.reference for case in train.load()], lighter=False)
 
 
-def _run_rounds(test: Photos, count: int, network: ProgressiveNet, device: torch.device) -> Iterator[Outcome]:
+def _run_rounds(test: Dataset, count: int, network: ProgressiveNet, device: torch.device) -> Iterator[Outcome]:
     for case, true_t, true_sigma in dark_cases(test, count):
         t, sigma = estimate_maps(network, to_tensor(case.low, device))
         errors = {"t_error": float(abs(t - true_t).mean()), "sigma_error": float(255 * abs(sigma - true_sigma).mean())}
@@ -134,12 +132,12 @@ def _run_rounds(test: Photos, count: int, network: ProgressiveNet, device: torch
                 yield Outcome(method, case, restore(case.low, t, np.full_like(t, level), PLAIN))
 
 
-def _run_baseline(test: Photos, count: int, network: nn.Module, device: torch.device) -> Iterator[Outcome]:
+def _run_baseline(test: Dataset, count: int, network: nn.Module, device: torch.device) -> Iterator[Outcome]:
     for case, _, _ in dark_cases(test, count):
         yield Outcome("baseline", case, apply(network, case.low, device))
 
 
-def _run_bounds(test: Photos, count: int, _network: None, _device: torch.device) -> Iterator[Outcome]:
+def _run_bounds(test: Dataset, count: int, _network: None, _device: torch.device) -> Iterator[Outcome]:
     for case, t, sigma in dark_cases(test, count):
         ones = np.ones(case.low.shape[:2], np.float32)
         yield Outcome("input", case, case.low)

@@ -1,7 +1,7 @@
 """Is this data any good? One small denoiser learns from each source of pairs, and is scored on real ones."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -10,20 +10,19 @@ import torch
 from torch import nn
 
 from ...data.catalogue import name_or_sample
-from ...models.batches import Draw, patch_rows, random_crops, synthetic_patches
+from ...datasets import Dataset
 from ...models.curves import lift, viewing_gain
 from ...models.dawn.denoiser import Denoiser
 from ...models.dawn.network import TILE
 from ...models.dawn.recipe import CROP, denoiser_phase
 from ...models.nai2.interpolator import enhance_by_mean
-from ...models.training import Phase
+from ...ops.tiles import tiled
 from ...support.errors import UserError, unknown_name
-from ...support.files import sha256
-from ...support.tiles import tiled
 from ...synth import Camera, PatchSet, calibrate, load_camera
-from .photos import Photos, held_out_photos, training_photos
-from .running import Experiment
-from .trials import Outcome, Trial, apply
+from ...synth.recipe import table_hashes
+from ...training.batches import BatchSource, patch_rows, random_crops, synthetic_patches
+from ...training.loop import Phase
+from .trials import Experiment, Outcome, Trial, apply, held_out_set, training_set
 
 SOURCES = {
     "gamma": "a power of 2 to 5, and white noise of up to 25 grey levels",
@@ -33,16 +32,10 @@ SOURCES = {
     "real": "the real training pairs",
 }
 UNTRAINED = "none"
-RATE = 0.015
+LEARNING_RATE = 0.015
 
 # The denoiser's widths, its steps, and the default number of seeds.
 PRESETS = {"quick": ((16, 32), 160, 1), "shipped": ((24, 32, 48), 800, 3), "paper": ((32, 48, 64), 20_000, 5)}
-
-
-@dataclass(frozen=True)
-class StoredPatches:
-    digest: str
-    path: Path = field(repr=False)
 
 
 def plan(
@@ -53,12 +46,12 @@ def plan(
     sources = list(sources or SOURCES)
     own = {name: _own_source(name) for name in sources if name not in SOURCES}
     dataset = dataset or name_or_sample("lol")
-    real, clean = training_photos(dataset), training_photos(name_or_sample("bsds500"))
-    real.require_pairs()
-    real.require_side(CROP)
-    test = held_out_photos(dataset, split, real, clean)
+    real, clean = training_set(dataset), training_set(name_or_sample("bsds500"))
+    real.require(pairs=True)
+    real.require(side=CROP)
+    test = held_out_set(dataset, split, real, clean)
 
-    data: dict[str, tuple[Photos, Camera | StoredPatches | str]] = {}
+    data: dict[str, tuple[Dataset, Camera | Path | str]] = {}
     for name in sources:
         if name == "calibrated":
             data[name] = clean, calibrate(item.low for item in real.items).camera
@@ -66,14 +59,16 @@ def plan(
             data[name] = clean, load_camera(name)
         else:
             data[name] = real if name == "real" else clean, own.get(name, name)
-    trials = [Trial(name, partial(_run, name, test), partial(build, *data[name], widths, steps)) for name in sources]
+    tables = {name: table_hashes(how) if isinstance(how, Camera) else {} for name, (_, how) in data.items()}
+    builds = {name: partial(build, *data[name], widths, steps, tables[name]) for name in sources}
+    trials = [Trial(name, partial(_run, name, test), builds[name]) for name in sources]
     about = {UNTRAINED: "no denoiser: the tone curve alone"} | {name: SOURCES.get(name, "your own") for name in sources}
     lead = next(iter(own), "calibrated" if "calibrated" in sources else sources[0])
     return Experiment(
         "Transfer from each source of training pairs",
         {"Real pairs and calibration from": real, "Synthetic pairs from": clean, "Tested on": test},
         [Trial(UNTRAINED, partial(_run, UNTRAINED, test)), *trials],
-        lambda scores: [scores.table(f"One network, trained on each source. {test.title}", about)],
+        lambda scores: [scores.table(f"One network, trained on each source. {test.describe()}", about)],
         [(lead, name) for name in about if name != lead],
         [
             f"The denoiser has widths {widths} and took {steps:,} steps. Its output goes through the `ii` curve, which "
@@ -86,13 +81,14 @@ def plan(
 
 
 def build(
-    photos: Photos, source: Camera | StoredPatches | str, widths: Sequence[int], steps: int
+    photos: Dataset, source: Camera | Path | str, widths: Sequence[int], steps: int, _tables: object = None
 ) -> tuple[nn.Module, Sequence[Phase]]:
+    """`_tables` makes the contents of a camera's curve files part of the fingerprint."""
     denoiser = Denoiser(widths)
-    return denoiser, [denoiser_phase(denoiser, _pairs(photos, source), steps, RATE)]
+    return denoiser, [denoiser_phase(denoiser, _pairs(photos, source), steps, LEARNING_RATE)]
 
 
-def gamma_pairs(photos: Sequence[np.ndarray]) -> Draw:
+def gamma_pairs(photos: Sequence[np.ndarray]) -> BatchSource:
     """The commonest way to fake a dark photo: a power and white noise, rounded to 8 bits."""
     crops = random_crops({"clean": photos}, CROP)
 
@@ -106,35 +102,37 @@ def gamma_pairs(photos: Sequence[np.ndarray]) -> Draw:
     return draw
 
 
-def _own_source(name: str) -> Camera | StoredPatches:
+def _own_source(name: str) -> Camera | Path:
     path = Path(name).absolute()
     if not path.is_file():
         raise unknown_name("source", name, [*SOURCES, "a camera's FILE.json", "a patch set's FILE.h5"])
     if path.suffix.lower() == ".json":
         return load_camera(path)
     if not len(PatchSet(path, "train")):
-        raise UserError(f"{name} has no training patches: make it again with a larger --n")
-    return StoredPatches(sha256(path), path)
+        raise UserError(f"{name} has no training patches: make it again with more")
+    return path
 
 
-def _pairs(photos: Photos, source: Camera | StoredPatches | str) -> Draw:
-    if isinstance(source, StoredPatches):
-        return patch_rows(PatchSet(source.path, "train"))
-    clean = [case.reference for case in photos.read()]
+def _pairs(photos: Dataset, source: Camera | Path | str) -> BatchSource:
+    if isinstance(source, Path):
+        return patch_rows(PatchSet(source, "train"))
+    clean = [case.reference for case in photos.load()]
     if isinstance(source, Camera):
         return synthetic_patches(clean, source, CROP)
     if source == "gamma":
         return gamma_pairs(clean)
-    return random_crops({"low": [case.low for case in photos.read()], "clean": clean}, CROP)
+    return random_crops({"low": [case.low for case in photos.load()], "clean": clean}, CROP)
 
 
-def _run(method: str, test: Photos, denoiser: Denoiser | None, device: torch.device) -> Iterator[Outcome]:
+def _run(method: str, test: Dataset, denoiser: Denoiser | None, device: torch.device) -> Iterator[Outcome]:
     def brighten(dark: torch.Tensor) -> torch.Tensor:
         if denoiser is not None:
             gain = viewing_gain(dark)
-            lifted = tiled(lambda piece: denoiser(piece, gain), lift(dark, gain), tile=TILE, margin=denoiser.reach)
+            lifted = tiled(
+                lambda piece: denoiser(piece, gain), lift(dark, gain), tile=TILE, margin=denoiser.receptive_radius
+            )
             dark = lift(lifted.clamp(0, 1), 1 / gain)
         return enhance_by_mean(dark)
 
-    for case in test.read():
+    for case in test.load():
         yield Outcome(method, case, apply(brighten, case.low, device))

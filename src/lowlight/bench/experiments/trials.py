@@ -1,24 +1,32 @@
-"""A trial trains one network from one seed and scores it. It runs here or on a worker, and resumes."""
+"""What an experiment declares: trials, each of which trains one network from one seed and scores it."""
 
 import base64
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
+import pandas as pd
 import torch
+from matplotlib.figure import Figure
 
+from ...datasets import Case, Dataset, Source, load_dataset
+from ...datasets.dataset import middle
 from ...metrics import get_metric
-from ...models.training import fit, seeded
 from ...support.arrays import convert
+from ...support.errors import UserError
 from ...support.progress import note
 from ...support.tensors import to_array, to_tensor
-from ..cache import Cache, digest
-from .photos import Case, middle
+from ..published import published_figures
+from ..results import Results
+from ..runner import Benchmark, Row, Worker
+from ..tables import Table
+from .comparison import Scores, contact_sheet
 
 PICTURE = 192
+MAX_SEEDS = 100
 
 
 @dataclass(frozen=True)
@@ -31,42 +39,77 @@ class Outcome:
     facts: Mapping[str, float] = field(default_factory=dict)
 
 
-Row = dict[str, Any]
-
-
 @dataclass(frozen=True)
 class Trial:
     """`build()` gives a network and its phases; `evaluate(network, device)` yields outcomes, or finished rows.
 
-    Without `build` nothing is trained, the network is None, and one run serves all seeds. Both are partials of
-    module-level functions, whose arguments' reprs say all that the result depends on.
+    Without `build` nothing is trained, the network is None, and one run serves all seeds. Their work is reused if both
+    are partials of this package's functions, with arguments that have a fingerprint.
     """
 
     name: str
-    evaluate: partial[Any]
-    build: partial[Any] | None = None
-    seed: int = 0
+    evaluate: Callable[[Any, torch.device], Iterable[Outcome | Row]]
+    build: Callable[[], Any] | None = None
 
 
-def run_trial(cache: Cache, code: str, metrics: Sequence[str], trial: Trial, device: torch.device) -> list[Row]:
-    """The trial's rows. Its network is kept apart from them, so scoring on other photos does not train it again."""
-    training = digest([code, trial.name, trial.seed, trial.build and _spell(trial.build)])
+@dataclass(frozen=True)
+class Experiment:
+    """Trials, and how to show their scores. `pairs` are the comparisons in question: is the first method better?"""
 
-    def compute() -> list[Row]:
-        network = None
-        if trial.build:
-            title = f"{trial.name}, seed {trial.seed}"
-            checkpoint, identity = cache.folder / f"{training[:32]}.pt", {"trial": training}
-            if not checkpoint.exists():
-                note(f"Training {title}")
-            with seeded(trial.seed):
-                network, phases = trial.build()
-            fit(network, phases, checkpoint=checkpoint, identity=identity, device=device, seed=trial.seed, title=title)
-        with torch.no_grad():
-            return _score(trial.evaluate(network, device), metrics, device)
+    title: str
+    datasets: Mapping[str, Dataset]  # by their role, such as "Trained on"
+    trials: Sequence[Trial]
+    tables: Callable[[Scores], Sequence[Table]]
+    pairs: Sequence[tuple[str, str]] = ()
+    notes: Sequence[str] = ()
+    metrics: Sequence[str] = ("psnr", "ssim")
+    seeds: int = 1  # unless the user says otherwise
+    figures: Callable[[Scores], Mapping[str, Figure]] = lambda _: {}
+    record: Mapping[str, Any] = field(default_factory=dict)
 
-    rows = cache.remember([training, _spell(trial.evaluate), metrics], compute)
-    return [{"method": row["method"], "seed": trial.seed} | row for row in rows]
+    def benchmark(self, name: str, preset: str, seeds: int | None = None, metrics: Sequence[str] = ()) -> Benchmark:
+        """Every trial from each of these many seeds, scored by these further metrics too."""
+        if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
+            raise UserError(f"`seeds` is how many times to train each network: give 1 to {MAX_SEEDS}, not {seeds}")
+        names = [get_metric(metric).name for metric in dict.fromkeys([*self.metrics, *metrics])]
+        repeats = range(seeds or self.seeds)
+        tasks = [partial(_run, one, seed, names) for seed in repeats for one in self.trials if one.build or not seed]
+
+        def report(rows: pd.DataFrame) -> Results:
+            scores = Scores(rows.drop(columns="picture"), names, published_figures(name))
+            summary = scores.summary()
+            return Results(
+                f"{self.title} ({preset} preset)",
+                scores.rows,
+                summary,
+                [*self.tables(scores), *scores.differences(self.pairs)],
+                notes=[*(f"{role} {dataset.describe()}." for role, dataset in self.datasets.items()), *self.notes],
+                figures={"outputs": contact_sheet(rows, summary), **self.figures(scores)},
+                record={"preset": preset, "seeds": list(repeats), **self.record},
+            )
+
+        return Benchmark(name, list(self.datasets.values()), tasks, report)
+
+
+def training_set(source: Source) -> Dataset:
+    """A set's training split, checked and cut to fit in memory."""
+    return load_dataset(source, "train").checked().in_memory()
+
+
+def held_out_set(
+    source: Source, split: str, *trained_on: Dataset, count: int | None = None, side: int | None = None
+) -> Dataset:
+    """The first `count` photos of a split that are in none of these sets. With no test split, it is validation."""
+    dataset = load_dataset(source, split)
+    if {path.absolute() for path in dataset.files} & {path for other in trained_on for path in other.files}:
+        dataset = load_dataset(source, "validation")
+    dataset = dataset.first(count).checked()
+    unseen = dataset.unseen({one for other in trained_on for item in other.items for one in item.digests})
+    if not unseen:
+        raise UserError(f"every {dataset.split} image of {dataset.name} is also trained on: give other photos")
+    if len(unseen) < len(dataset):
+        note(f"Left out {len(dataset) - len(unseen)} {dataset.split} images of {dataset.name} that are trained on.")
+    return replace(dataset, items=unseen).in_memory(side)
 
 
 def apply(network: Callable[[torch.Tensor], torch.Tensor], image: np.ndarray, device: torch.device) -> np.ndarray:
@@ -74,29 +117,32 @@ def apply(network: Callable[[torch.Tensor], torch.Tensor], image: np.ndarray, de
     return np.ascontiguousarray(to_array(network(to_tensor(image, device)).float()))
 
 
-def decode_picture(text: str) -> np.ndarray:
-    """The image under a row's `picture`."""
-    return cv2.imdecode(np.frombuffer(base64.b64decode(text), np.uint8), cv2.IMREAD_UNCHANGED)  # type: ignore[return-value]
+def _run(trial: Trial, seed: int, metrics: Sequence[str], worker: Worker) -> list[Row]:
+    """The network is kept apart from the rows, so scoring it on other photos does not train it again."""
+
+    def compute() -> list[Row]:
+        network = worker.train(trial.build, seed, f"{trial.name}, seed {seed}") if trial.build else None
+        with torch.no_grad():
+            return _score(trial.evaluate(network, worker.device), metrics, str(worker.device))
+
+    rows = worker.remember([trial, seed, metrics], compute)
+    return [{"dataset": row["dataset"], "method": row["method"], "seed": seed} | row for row in rows]
 
 
-def _spell(call: partial[Any]) -> list[Any]:
-    return [call.func.__module__, call.func.__name__, call.args]
-
-
-def _score(outcomes: Iterable[Outcome | Row], metrics: Sequence[str], device: torch.device) -> list[Row]:
+def _score(outcomes: Iterable[Outcome | Row], metrics: Sequence[str], device: str) -> list[Row]:
     rows, pictured = [], set()
     for outcome in outcomes:
         if not isinstance(outcome, Outcome):
             rows.append(outcome)
             continue
-        case = outcome.case
-        scores = {
-            name: get_metric(name, device=str(device)).score(outcome.output, dark=case.low, reference=case.reference)
+        case, output = outcome.case, convert(outcome.output, np.uint8)
+        row = {
+            name: get_metric(name, device=device).score(output, dark=case.low, reference=case.reference)
             for name in metrics
         }
-        rows.append({"method": outcome.method, "image": case.name, **scores, **outcome.facts})
-        if outcome.method not in pictured:
-            pictured.add(outcome.method)
-            pair = np.hstack([convert(middle(image, PICTURE), np.uint8) for image in (outcome.output, case.reference)])
+        rows.append({"dataset": case.dataset, "method": outcome.method, "image": case.name, **row, **outcome.facts})
+        if (case.dataset, outcome.method) not in pictured:
+            pictured.add((case.dataset, outcome.method))
+            pair = np.hstack([convert(middle(image, PICTURE), np.uint8) for image in (output, case.reference)])
             rows[-1]["picture"] = base64.b64encode(cv2.imencode(".png", pair)[1].tobytes()).decode()
     return rows

@@ -1,7 +1,7 @@
 """Quality against time."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib
@@ -10,28 +10,35 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
+from ...datasets import Dataset
+from ...metrics import Metric
 from ..escaping import escape_plot
-from .inputs import Suite
-from .presentation import heading
 
 PANELS_ACROSS = 3
 
 
-def plot_quality_against_time(summary: pd.DataFrame, suites: Sequence[Suite]) -> Figure:
+def heading(metric: Metric) -> str:
+    """Its name and its direction. A dagger marks the one that takes its brightness from the reference."""
+    return f"{metric.name}{' †' * (metric.name == 'psnr_gtmean')} {'↑' if metric.higher_is_better else '↓'}"
+
+
+def plot_quality_against_time(
+    summary: pd.DataFrame, datasets: Sequence[Dataset], metrics: Mapping[str, Sequence[Metric]]
+) -> Figure:
     """A panel for each dataset: its first metric with the 95 % interval. An untimed method is a dashed line."""
-    across, down = min(len(suites), PANELS_ACROSS), -(-len(suites) // PANELS_ACROSS)
+    across, down = min(len(datasets), PANELS_ACROSS), -(-len(datasets) // PANELS_ACROSS)
     methods = summary.loc[summary["status"] == "ok", "method"].unique()
     figure = Figure(figsize=(3.4 * across + 3.4, max(3.6 * down, 0.23 * len(methods))), layout="constrained")
     colours, markers = itertools.cycle(matplotlib.color_sequences["tab10"]), itertools.cycle("osD^vPX")
     styles: dict[str, Any] = {method: {"color": next(colours), "marker": next(markers)} for method in methods}
     handles = {}
-    for index, suite in enumerate(suites, 1):
+    for index, dataset in enumerate(datasets, 1):
         axes = figure.add_subplot(down, across, index)
-        metric = suite.metrics[0].name
-        title = escape_plot(suite.dataset.name) + " (synthetic)" * suite.dataset.synthetic
-        axes.set(title=title, xlabel="ms per image", ylabel=heading(suite.metrics[0]))
+        metric = metrics[dataset.name][0].name
+        title = escape_plot(dataset.name) + " (synthetic)" * dataset.synthetic
+        axes.set(title=title, xlabel="ms per image", ylabel=heading(metrics[dataset.name][0]))
         axes.grid(alpha=0.25)
-        rows = summary[summary["dataset"] == suite.dataset.name]
+        rows = summary[summary["dataset"] == dataset.name]
         for _, row in rows.iterrows():
             if pd.isna(row.get(metric)):
                 continue

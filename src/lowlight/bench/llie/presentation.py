@@ -1,61 +1,128 @@
-"""The benchmark's tables, and what their reader must be told."""
+"""The benchmark's summary and tables, and what their reader must be told."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from ...datasets import Dataset
+from ...methods import Method
 from ...metrics import Metric
+from ..published import CAUTION, all_published, published_columns
+from ..results import Results
 from ..statistics import LEGEND, mean_cell
+from ..summary import summarise
 from ..tables import MISSING, Cell, Table
-from .contenders import Contender
-from .inputs import Suite
-from .published import CAUTION, all_published, published_table
+from .measure import Weights
+from .plot import heading, plot_quality_against_time
+from .viewer import make_viewer
 
-USES_REFERENCE = "psnr_gtmean"
-REFERENCE_NOTE = f"† {USES_REFERENCE} uses the reference to correct the brightness: never quote it as PSNR."
+FIRST_COLUMNS = ["dataset", "method", "n", "psnr", "ssim", "ssim_luma", "psnr_gtmean", "ms"]
+TEXT_COLUMNS = ["device", "output", "error", "undefined"]
+REFERENCE_NOTE = "† psnr_gtmean uses the reference to correct the brightness: never quote it as PSNR."
+
+Metrics = Mapping[str, Sequence[Metric]]  # by dataset
 
 
-def make_tables(
-    summary: pd.DataFrame, suites: Sequence[Suite], contenders: Sequence[Contender], *, every_published: bool
-) -> list[Table]:
+def report(
+    datasets: Sequence[Dataset],
+    methods: Mapping[str, Method],
+    weights: Mapping[str, Weights],
+    metrics: Metrics,
+    every_published: bool,
+    seed: int,
+    saved: bool,
+    scores: pd.DataFrame,
+) -> Results:
     """For each dataset the scores with and without a reference; then all datasets side by side; then the papers'."""
-    tables: list[Table | None] = []
-    remarks = _method_notes(summary, contenders)
-    measured: dict[str, set[str]] = {}
-    for suite in suites:
-        rows = summary[summary["dataset"] == suite.dataset.name]
-        paired = [metric for metric in suite.metrics if metric.needs == "reference"]
-        blind = [metric for metric in suite.metrics if metric.needs != "reference"]
-        tables.append(_main_table(suite.dataset.describe(), rows, paired or blind, remarks))
-        if paired and blind:
-            frame, best = _scores(rows, blind)
-            title = f"{suite.dataset.describe()}; without the reference"
-            tables.append(Table(title, frame, best=best, notes=[LEGEND, *remarks]))
-        finished = set(rows.loc[rows["status"] == "ok", "method"])
-        measured[suite.published_as] = {c.family for c in contenders if c.name in finished}
-    if len(suites) > 1:
-        tables.append(_across_datasets(summary, suites, remarks))
-    if every_published:
-        measured = {table.dataset: set() for table in all_published()} | measured
-    tables += [published_table(dataset, families) for dataset, families in measured.items()]
-    return [table for table in tables if table]
-
-
-def make_notes(scores: pd.DataFrame, suites: Sequence[Suite]) -> list[str]:
-    notes = []
-    for dataset in (suite.dataset for suite in suites):
-        if dataset.synthetic:
-            notes.append(f"{dataset.name} is synthetic and small: use it to try commands, not to rank methods.")
-        elif dataset.entry and dataset.entry.note:
-            notes.append(f"{dataset.name}: {dataset.entry.note}.")
+    known = {metric.name: metric for some in metrics.values() for metric in some}
+    scores = scores.reindex(columns=["dataset", "method", "image", *known, "ms", *TEXT_COLUMNS])
+    scores[TEXT_COLUMNS] = scores[TEXT_COLUMNS].astype(object).fillna("")
+    remarks, parts, tables, notes = _method_notes(methods, weights), [], [], []
+    measured: dict[str, set[str]] = {table.dataset: set() for table in all_published() if every_published}
+    for dataset in datasets:
+        here, title = scores[scores["dataset"] == dataset.name], dataset.describe()
+        # A user's folder that happens to be called `lol` has no published figures.
+        key = dataset.entry.name if dataset.entry and dataset.split == "test" else ""
+        rows = _summarise(here, metrics[dataset.name])
+        rows["trained_on"] = len(dataset) - rows["method"].map(here["method"].value_counts())
+        rows["weights"] = [weights[label].words for label in rows["method"]]
+        quoted = pd.DataFrame([published_columns(key, methods[label].family) for label in rows["method"]])
+        parts.append(rows := rows.assign(synthetic=dataset.synthetic, partial=bool(dataset.whole)).join(quoted))
+        tables += _dataset_tables(title, rows[rows["trained_on"] == 0], metrics[dataset.name], remarks)
+        for label, count in rows.loc[rows["trained_on"] > 0, ["method", "trained_on"]].to_numpy():
+            notes.append(f"{label} was trained on {count} of the images of {dataset.name}, and is scored on the rest.")
+        if rows["trained_on"].any():
+            tables += _unseen_tables(dataset, here, rows, metrics[dataset.name], remarks)
+        measured[key] = {methods[label].family for label in rows.loc[rows["status"] == "ok", "method"]}
+        notes += _dataset_notes(dataset, known.keys() - {metric.name for metric in metrics[dataset.name]})
+    summary = pd.concat(parts, ignore_index=True)
+    summary = summary.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *summary.columns])))
+    comparable = summary.copy()
+    comparable.loc[summary["trained_on"] > 0, summary.columns.intersection(list(known))] = np.nan
+    if len(datasets) > 1:
+        tables.append(_across_datasets(comparable, datasets, metrics, remarks))
+    tables += [table for key, families in measured.items() if key and (table := _published_table(key, families))]
     if devices := sorted(set(scores["device"]) - {""}):
         notes.append(f"ms is the median time per image, after a warm-up, on {' and '.join(devices)}.")
-    return notes
+    sources = {label: str(method.outputs or method.target) for label, method in methods.items()}
+    record = {
+        label: {"source": sources[label], "weights": one.words, "weights_sha256": one.sha256, "error": one.error}
+        for label, one in weights.items()
+    }
+    return Results(
+        "Low-light enhancement",
+        scores,
+        summary,
+        tables,
+        notes,
+        figures={"quality-time": plot_quality_against_time(comparable, datasets, metrics)},
+        record={"methods": record, "metrics": {name: metric.note for name, metric in known.items()}, "seed": seed},
+        viewer=make_viewer(scores, datasets, metrics) if saved else None,
+    )
 
 
-def heading(metric: Metric) -> str:
-    return f"{metric.name}{' †' * (metric.name == USES_REFERENCE)} {'↑' if metric.higher_is_better else '↓'}"
+def _summarise(scores: pd.DataFrame, metrics: Sequence[Metric]) -> pd.DataFrame:
+    return summarise(scores, {metric.name: metric.higher_is_better for metric in metrics}, medians=["ms"])
+
+
+def _dataset_tables(title: str, rows: pd.DataFrame, metrics: Sequence[Metric], remarks: list[str]) -> list[Table]:
+    paired = [metric for metric in metrics if metric.needs == "reference"]
+    blind = [metric for metric in metrics if metric.needs != "reference"]
+    tables = [_main_table(title, rows, paired or blind, remarks)]
+    if paired and blind:
+        frame, best = _scores(rows, blind)
+        tables.append(Table(f"{title}; without the reference", frame, best=best, notes=[LEGEND, *remarks]))
+    return tables if len(rows) else []
+
+
+def _unseen_tables(
+    dataset: Dataset, scores: pd.DataFrame, rows: pd.DataFrame, metrics: Sequence[Metric], remarks: list[str]
+) -> list[Table]:
+    """Means over different images do not compare, so a method that was trained on some meets the others on the rest."""
+    common = scores[scores.groupby("image")["method"].transform("size") == len(rows)]
+    groups = (
+        [common]
+        if len(common)
+        else [scores[scores["method"] == label] for label in rows["method"][rows["trained_on"] > 0]]
+    )
+    titles = (
+        f"{dataset.name}: the {group['image'].nunique()} of {len(dataset)} that were not trained on" for group in groups
+    )
+    return [
+        table
+        for title, group in zip(titles, groups, strict=True)
+        for table in _dataset_tables(title, _summarise(group, metrics), metrics, remarks)
+    ]
+
+
+def _dataset_notes(dataset: Dataset, lacking: Collection[str]) -> list[str]:
+    if dataset.synthetic:
+        caution = "use it to try commands, not to rank methods, which may have been trained on it"
+        return [f"{dataset.name} is synthetic and small: {caution}."]
+    notes = [f"{dataset.name}: {dataset.entry.note}."] if dataset.entry and dataset.entry.note else []
+    missing = " or ".join(sorted(lacking) or ["psnr", "ssim"])
+    return notes + [f"{dataset.name} has no references, so it has no {missing}."] * (not dataset.paired)
 
 
 def _cell(row: pd.Series, metric: Metric, *, with_interval: bool = True) -> Cell:
@@ -79,7 +146,7 @@ def _scores(rows: pd.DataFrame, metrics: Sequence[Metric]) -> tuple[pd.DataFrame
 def _main_table(title: str, rows: pd.DataFrame, metrics: Sequence[Metric], remarks: list[str]) -> Table:
     frame, best = _scores(rows, metrics)
     frame["ms"] = rows["ms"]
-    notes = [LEGEND, *[REFERENCE_NOTE] * any(metric.name == USES_REFERENCE for metric in metrics), *remarks]
+    notes = [LEGEND, *[REFERENCE_NOTE] * any(metric.name == "psnr_gtmean" for metric in metrics), *remarks]
     known = rows.dropna(axis="columns", how="all")
     if quoted := [metric for metric in metrics if f"published_{metric.name}" in known]:
         frame[f"published ({' / '.join(metric.name for metric in quoted)})"] = [
@@ -98,32 +165,43 @@ def _published_cell(row: pd.Series, metrics: Sequence[Metric]) -> Cell:
     return Cell(" / ".join(texts), None if np.isnan(figures[0]) else figures[0], origin)
 
 
-def _across_datasets(summary: pd.DataFrame, suites: Sequence[Suite], remarks: list[str]) -> Table:
+def _across_datasets(summary: pd.DataFrame, datasets: Sequence[Dataset], metrics: Metrics, remarks: list[str]) -> Table:
     """Each dataset's first metric, and its mean over the datasets that share the first one's."""
     frame, best = pd.DataFrame({"method": summary["method"].unique()}), {}
-    for suite in suites:
-        metric, rows = suite.metrics[0], summary[summary["dataset"] == suite.dataset.name]
-        column = f"{suite.dataset.name} ({heading(metric)})"
+    for name, (metric, *_) in metrics.items():
+        column, rows = f"{name} ({heading(metric)})", summary[summary["dataset"] == name]
         frame[column] = [_cell(row, metric, with_interval=False) for _, row in rows.iterrows()]
         best[column] = _direction(metric)
-    first = max(suites, key=lambda suite: suite.dataset.paired).metrics[0]
-    alike = [suite.dataset.name for suite in suites if suite.metrics[0].name == first.name]
+    first = metrics[max(datasets, key=lambda dataset: dataset.paired).name][0]
+    alike = [name for name, some in metrics.items() if some[0].name == first.name]
     if len(alike) > 1 and first.name in summary:
         means = summary.pivot(index="method", columns="dataset", values=first.name)[alike].mean(axis=1, skipna=False)
         column = f"mean of {len(alike)} ({heading(first)})"
         frame[column], best[column] = frame["method"].map(means), _direction(first)
-    title = f"Across datasets ({'; '.join(suite.dataset.describe() for suite in suites)})"
+    title = f"Across datasets ({'; '.join(dataset.describe() for dataset in datasets)})"
     return Table(title, frame, digits=first.digits, best=best, notes=remarks)
 
 
-def _method_notes(summary: pd.DataFrame, contenders: Sequence[Contender]) -> list[str]:
+def _published_table(dataset: str, measured: Collection[str]) -> Table | None:
+    """All that the papers print for a dataset. `measured` names the methods that also ran here."""
+    tables = [table for table in all_published() if table.dataset == dataset]
+    rows = [
+        {
+            "method": method,
+            "here": "run" if method in measured else "not run",
+            "source": table.source,
+            "split": table.split,
+        }
+        | {metric: Cell(figure, float(figure)) for metric, figure in table.of(method).items()}
+        for table in tables
+        for method in table.figures
+    ]
+    metrics = dict.fromkeys(name for table in tables for name in table.metrics)
+    frame = pd.DataFrame(rows, columns=["method", "here", *metrics, "source", "split"])
+    return Table(f"{dataset}: published figures, not measured here", frame, notes=[CAUTION]) if rows else None
+
+
+def _method_notes(methods: Mapping[str, Method], weights: Mapping[str, Weights]) -> list[str]:
     """Which weights ran, and where a method is our reading of its paper."""
-    weights = dict(zip(summary["method"], summary["weights"], strict=True))
-    notes = []
-    for contender in contenders:
-        enhancer = contender.enhancer
-        renamed = enhancer.name if enhancer and enhancer.name != contender.name else ""
-        facts = [renamed, weights[contender.name], enhancer.note if enhancer else "finished outputs, so not timed"]
-        if any(facts):
-            notes.append(f"{contender.name}: {'; '.join(filter(None, facts))}.")
-    return notes
+    facts = {label: [one.name * (one.name != label), weights[label].words, one.note] for label, one in methods.items()}
+    return [f"{label}: {'; '.join(filter(None, some))}." for label, some in facts.items() if any(some)]

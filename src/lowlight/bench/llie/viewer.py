@@ -1,7 +1,7 @@
 """The pictures inside the report, in a size that a browser opens at once however large the run was."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,27 +10,30 @@ import numpy as np
 import pandas as pd
 
 from ...data.images import encode_image, read_image
+from ...datasets import Dataset
+from ...metrics import Metric
 from ...support.arrays import convert
 from ..escaping import printable
-from .inputs import Suite
 
 LONGEST_SIDE = 1024
 BUDGET_BYTES = 32_000_000
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
 
 
-def make_viewer(scores: pd.DataFrame, suites: Sequence[Suite]) -> dict[str, Any]:
+def make_viewer(
+    scores: pd.DataFrame, datasets: Sequence[Dataset], metrics: Mapping[str, Sequence[Metric]]
+) -> dict[str, Any]:
     """Each dataset's images in order, as long as its share of the budget lasts, with every version of each."""
     scenes = []
-    for suite in suites:
-        dataset, spent = suite.dataset, 0
+    for dataset in datasets:
+        spent = 0
         finished = scores[(scores["dataset"] == dataset.name) & (scores["error"] == "")]
         for item in dataset.items:
-            if spent > BUDGET_BYTES / len(suites):
+            if spent > BUDGET_BYTES / len(datasets):
                 break
             versions = [_version("dark input", item.low)]
             for _, row in finished[finished["image"] == item.name].iterrows():
-                caption = ", ".join(f"{m.name} {row[m.name]:.{m.digits}f}" for m in suite.metrics[:2])
+                caption = ", ".join(f"{m.name} {row[m.name]:.{m.digits}f}" for m in metrics[dataset.name][:2])
                 versions.append(_version(row["method"], Path(row["output"]), caption))
             if item.high:
                 versions.append(_version("reference", item.high))
@@ -38,7 +41,7 @@ def make_viewer(scores: pd.DataFrame, suites: Sequence[Suite]) -> dict[str, Any]
                 {"name": printable(f"{dataset.name} / {item.name}"), "paired": dataset.paired, "versions": versions}
             )
             spent += sum(len(version["picture"]) for version in versions)
-    return {"scenes": scenes, "total": sum(len(suite.dataset.items) for suite in suites), "longest_side": LONGEST_SIDE}
+    return {"scenes": scenes, "total": sum(map(len, datasets)), "longest_side": LONGEST_SIDE}
 
 
 def _version(name: str, path: Path, caption: str = "") -> dict[str, str]:

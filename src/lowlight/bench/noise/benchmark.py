@@ -1,54 +1,37 @@
 """`toolkit bench noise-est`: every estimator on the same noisy images."""
 
-import functools
 import math
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from functools import partial
 
 import pandas as pd
-import torch
 
-from ...data.layouts import Item
-from ...datasets import Dataset, load_dataset
+from ...datasets import Dataset, Item, Source, load_dataset, load_datasets
 from ...estimation import estimate_noise
-from ...methods import get_estimator
+from ...methods import Method, get_estimator
 from ...support.arrays import to_float
 from ...support.errors import UserError, unknown_name
-from ...support.files import sha256
-from ...support.tensors import pick_device, to_tensor
-from ..cache import Cache, source_digest
-from ..results import Results, open_output, write_results
-from ..running import describe_device, run_tasks, timed
-from .cases import NOISES, Case, Recipe, real_case, same_exposure, synthetic_cases
-from .plots import plot_against_sigma, plot_against_time
-from .summary import FLOOR, describe_failures, make_table, summarise
+from ...support.tensors import to_tensor
+from ..devices import describe_device
+from ..results import Results
+from ..runner import Benchmark, Row, Task, Worker
+from ..summary import summarise
+from ..tables import Cell, Table
+from .plots import FLOOR, by_method, plot_against_sigma, plot_against_time
+from .sources import NOISES, Settings, same_exposure
 
 REAL_DATASET = "polyu"
 SAMPLE_BRIGHTNESS = 0.25
 MAX_SIGMA = 255
-COLUMNS = ["dataset", "noise", "image", "trial", "method", "sigma", "estimate", "ms", "device", "error"]
+COLUMNS = ["dataset", "noise", "image", "trial", "method", "sigma", "estimate", "abe", "ms", "device", "error"]
+SUMMARY_COLUMNS = ["dataset", "noise", "method", "sigma", "abe", "ms", "bias", "median_percent", "n", "failed"]
 
 
-@dataclass(frozen=True)
-class Task:
-    """One photo under one kind of noise."""
-
-    dataset: str
-    item: Item
-    noise: str
-    recipe: Recipe
-    methods: tuple[str, ...]
-    version: str  # of the code that makes and measures the noise
-    cache: Cache
-
-
-def run_benchmark(
-    datasets: Sequence[str],
+def plan(
+    datasets: Iterable[Source],
     methods: Sequence[str],
     *,
-    out: Path,
     noises: Sequence[str] = ("white", "clipped"),
     sigmas: Sequence[float] = (5, 15, 25, 35),
     trials: int = 1,
@@ -57,142 +40,110 @@ def run_benchmark(
     brightness: float | None = None,
     grey: bool = False,
     seed: int = 0,
-    device: str = "auto",
-    scheduler: str | None = None,
-) -> Results:
-    """Score the methods on the first `count` photos of each dataset, and write the results into `out`."""
-    targets = [get_estimator(name).target for name in methods]
-    _check(noises, sigmas, brightness)
-    if scheduler is None:
-        pick_device(device)
-    recipe = Recipe(tuple(sorted(set(map(float, sigmas)))), trials, seed, brightness or 1, grey)
-    loaded = [load_dataset(name, split) for name in datasets]
-    if len({dataset.name for dataset in loaded}) < len(loaded):
-        raise UserError("two datasets have the same name: rename one folder, or run them one at a time")
-    suites = _pair_with_noises([replace(dataset, items=dataset.items[:count]) for dataset in loaded], noises, split)
-    used = {dataset.name: dataset for dataset, _ in suites}
-    version = " ".join(map(source_digest, [*targets, __name__, "lowlight.synth"]))
-
-    with open_output(out, inputs=[folder for dataset in used.values() for folder in dataset.folders]) as cache:
-        tasks, titles = [], {}
-        for dataset, noise in suites:
-            own = replace(recipe, brightness=SAMPLE_BRIGHTNESS) if dataset.synthetic and not brightness else recipe
-            tasks += [
-                Task(dataset.name, item, noise, own, tuple(methods), version, cache)
-                for item in _sources(dataset, noise)
-            ]
-            titles[dataset.name, noise] = _title(dataset, noise, own)
-        done = run_tasks(_run_task, tasks, description="Estimating noise", device=device, scheduler=scheduler)
-        scores = pd.DataFrame([row for rows in done for row in rows], columns=COLUMNS)
-        scores = scores.astype(dict.fromkeys(["sigma", "estimate", "ms"], float))
-        scores.insert(COLUMNS.index("ms"), "abe", (scores["estimate"] - scores["sigma"]).abs())
-        summary = summarise(scores)
-        devices = ", ".join(scores["device"].dropna().unique())
-        figures = {"error-sigma": plot_against_sigma(scores), "error-time": plot_against_time(summary)}
-        results = Results(
-            "Noise estimation",
-            scores,
-            summary,
-            tables=[
-                make_table(titles[suite], rows) for suite, rows in summary.groupby(["dataset", "noise"], sort=False)
-            ],
-            notes=[f"Levels are on the 0–255 scale. ms is the median per image, on {devices or 'no device'}."],
-            figures=figures,
-            record={
-                "device": devices,
-                **asdict(recipe),
-                "datasets": {name: {"split": split, "sha256": _digest(dataset)} for name, dataset in used.items()},
-            },
-            failures=describe_failures(scores),
-        )
-        write_results(results, out)
-    return results
-
-
-def _check(noises: Sequence[str], sigmas: Sequence[float], brightness: float | None) -> None:
-    for noise in noises:
-        if noise not in NOISES:
-            raise unknown_name("noise", noise, NOISES)
-    for sigma in sigmas:
-        if not 0 <= sigma <= MAX_SIGMA:
-            raise UserError(f"--sigmas are grey levels from 0 to {MAX_SIGMA}, not {sigma:g}")
+) -> Benchmark:
+    """The methods on the first `count` photos of each dataset. Real noise falls to polyu if no named set has any."""
+    estimators = [get_estimator(name) for name in methods]
+    for noise in set(noises) - NOISES.keys():
+        raise unknown_name("noise", noise, NOISES)
+    for sigma in (sigma for sigma in sigmas if not 0 <= sigma <= MAX_SIGMA):
+        raise UserError(f"`sigmas` are grey levels from 0 to {MAX_SIGMA}, not {sigma:g}")
     if brightness is not None and not 0 < brightness <= 1:
-        raise UserError(f"--brightness must be above 0 and at most 1, not {brightness:g}")
-
-
-def _pair_with_noises(datasets: list[Dataset], noises: Sequence[str], split: str) -> list[tuple[Dataset, str]]:
-    """Any photo takes synthetic noise. Real noise needs noisy and clean shots, and falls to polyu if none is named."""
-    suites = [(dataset, noise) for dataset in datasets for noise in noises if noise != "real"]
+        raise UserError(f"`brightness` must be above 0 and at most 1, not {brightness:g}")
+    settings = Settings(tuple(sorted(set(map(float, sigmas)))), trials, seed, brightness or 1, grey)
+    loaded = [dataset.first(count).checked() for dataset in load_datasets(datasets, split)]
+    real = [dataset for dataset in loaded if _is_noisy_and_clean(dataset)]
+    # Noise is added to the cleaner side of a noisy set.
+    plain = [dataset.only("clean" if dataset.synthetic or dataset in real else "dark") for dataset in loaded]
+    suites = [(dataset, noise) for dataset in plain for noise in noises if noise != "real"]
     if "real" in noises:
-        real = [dataset for dataset in datasets if _is_noisy_and_clean(dataset)] or [load_dataset(REAL_DATASET, split)]
+        real = real or [load_dataset(REAL_DATASET, split).first(count).checked()]
         suites += [(dataset, "real") for dataset in real]
-    return suites
+    tasks: list[Task] = []
+    titles = {}
+    for dataset, noise in suites:
+        own = replace(settings, brightness=SAMPLE_BRIGHTNESS) if dataset.synthetic and not brightness else settings
+        tasks += [partial(_task, dataset.name, item, noise, own, estimators) for item in dataset.items]
+        titles[dataset.name, noise] = _title(dataset, noise, own)
+    return Benchmark("noise-est", [*loaded, *real], tasks, partial(_report, titles, settings))
 
 
 def _is_noisy_and_clean(dataset: Dataset) -> bool:
     if not dataset.paired or dataset.synthetic:
         return False
-    votes = []
-    for item in dataset.items[:5]:
-        try:
-            votes.append(same_exposure(*(to_float(photo) for photo in item.read() if photo is not None)))
-        except UserError:
-            continue  # it is named when its turn comes
+    votes = [same_exposure(to_float(pair["low"]), to_float(pair["clean"])) for pair in dataset.first(5)]
     return 2 * sum(votes) > len(votes)
 
 
-def _sources(dataset: Dataset, noise: str) -> list[Item]:
-    """The items, with absolute paths for a cluster's sake. Noise is added to the cleaner side of a noisy set."""
-    if noise == "real":
-        return [Item(item.name, item.low.absolute(), item.high and item.high.absolute()) for item in dataset.items]
-    noisy = dataset.synthetic or _is_noisy_and_clean(dataset)
-    return [
-        Item(item.name, (item.high if noisy and item.high else item.low).absolute(), None) for item in dataset.items
-    ]
-
-
-def _title(dataset: Dataset, noise: str, recipe: Recipe) -> str:
-    count = len(dataset.items)
-    photos = f"{count} {'grey ' * recipe.grey}photo{'s' * (count != 1)}"
-    darkened = f" at {recipe.brightness:g}× brightness" * (recipe.brightness != 1 and noise != "real")
+def _title(dataset: Dataset, noise: str, settings: Settings) -> str:
+    photos = f"{len(dataset)} {'grey ' * settings.grey}photo{'s' * (len(dataset) != 1)}"
+    darkened = f" at {settings.brightness:g}× brightness" * (settings.brightness != 1 and noise != "real")
     split = f" ({dataset.split})" * (dataset.split != "test") + " (synthetic)" * dataset.synthetic
-    return f"{dataset.name}{split}, {photos}{darkened}: {NOISES[noise]}"
+    return f"{dataset.name}{split}, {photos}{darkened}: {NOISES[noise].title}"
 
 
-def _digest(dataset: Dataset) -> str | None:
+def _task(dataset: str, item: Item, noise: str, settings: Settings, methods: list[Method], worker: Worker) -> list[Row]:
+    inputs = [item, NOISES[noise], settings, methods, describe_device(worker.device)]
     try:
-        return dataset.digest()
-    except OSError:
-        return None  # the unreadable file is among the failures
+        rows = worker.remember(inputs, lambda: list(_measure(item, noise, settings, methods, worker)))
+    except UserError as error:
+        sigmas = settings.sigmas if NOISES[noise].at_levels else [math.nan]
+        rows = [{"method": method.name, "sigma": sigma, "error": str(error)} for sigma in sigmas for method in methods]
+    return [{"dataset": dataset, "noise": noise, "image": item.name} | row for row in rows]
 
 
-def _run_task(task: Task, device: torch.device) -> list[dict[str, Any]]:
-    place = {"dataset": task.dataset, "noise": task.noise, "image": task.item.name}
-    try:
-        files = [sha256(path) for path in (task.item.low, task.item.high) if path]
-        key = [place, files, asdict(task.recipe), task.methods, task.version, describe_device(device)]
-        rows = task.cache.get(key)
-        if rows is not None:
-            return rows
-        real = task.noise == "real"
-        cases = [real_case(task.item, task.recipe)] if real else synthetic_cases(task.item, task.noise, task.recipe)
-        rows = [place | row for case in cases for row in _measure(case, task.methods, device)]
-    except (UserError, OSError) as error:
-        sigmas = task.recipe.sigmas if task.noise in ("white", "clipped") else [math.nan]
-        return [place | {"method": name, "sigma": s, "error": str(error)} for s in sigmas for name in task.methods]
-    task.cache.put(key, rows)
-    return rows
+def _measure(item: Item, noise: str, settings: Settings, methods: list[Method], worker: Worker) -> Iterator[Row]:
+    for noisy in NOISES[noise].images(item, settings):
+        batch, truth = to_tensor(noisy.image, worker.device), {"trial": noisy.trial, "sigma": noisy.truth}
+        for name in (method.name for method in methods):
+            try:
+                level, timing = worker.timed(name, partial(estimate_noise, batch, name))
+                yield truth | {"method": name, "estimate": 255 * float(level)} | timing
+            except UserError as error:
+                yield truth | {"method": name, "error": str(error)}
+        if noisy.drawn is not None:
+            yield truth | {"method": FLOOR, "estimate": noisy.drawn}
 
 
-def _measure(case: Case, methods: Sequence[str], device: torch.device) -> list[dict[str, Any]]:
-    batch = to_tensor(case.image, device)
-    rows: list[dict[str, Any]] = []
-    for name in methods:
-        try:
-            level, ms = timed(functools.partial(estimate_noise, batch, name), device, warm_up=("noise", name))
-            rows.append({"method": name, "estimate": 255 * float(level), "ms": ms, "device": describe_device(device)})
-        except UserError as error:
-            rows.append({"method": name, "error": str(error)})
-    if case.drawn is not None:
-        rows.append({"method": FLOOR, "estimate": case.drawn})
-    return [{"trial": case.trial, "sigma": case.truth, **row} for row in rows]
+def _report(titles: dict[tuple[str, str], str], settings: Settings, scores: pd.DataFrame) -> Results:
+    """The summary has a row for each level. Noise whose level is measured has one, at its mean level."""
+    scores = scores.reindex(columns=COLUMNS)
+    bias, sigma = scores["estimate"] - scores["sigma"], scores["sigma"]
+    scores["abe"] = bias.abs()
+    at_levels = scores["noise"].map({name: noise.at_levels for name, noise in NOISES.items()})
+    rows = scores.assign(level=sigma.where(at_levels, 0), bias=bias, median_percent=100 * bias.abs() / sigma[sigma > 0])
+    summary = summarise(
+        rows, {"abe": False}, within=["dataset", "noise", "level"], means=["sigma", "bias"],
+        medians=["ms", "median_percent"], strict=False,
+    ).reindex(columns=SUMMARY_COLUMNS)  # fmt: skip
+    devices = ", ".join(scores["device"].dropna().unique())
+    return Results(
+        "Noise estimation",
+        scores,
+        summary,
+        [_table(titles[suite], own) for suite, own in summary.groupby(["dataset", "noise"], sort=False)],
+        notes=[f"Levels are on the 0–255 scale. ms is the median per image, on {devices or 'no device'}."],
+        figures={"error-sigma": plot_against_sigma(scores), "error-time": plot_against_time(summary)},
+        record=asdict(settings),
+    )
+
+
+def _table(title: str, rows: pd.DataFrame) -> Table:
+    """NAI2's Table 1, for one dataset and noise. The least error is bold, of the methods that did every image."""
+    noise, overall = NOISES[rows["noise"].iloc[0]], by_method(rows)
+    if noise.at_levels:
+        errors = rows.pivot(index="method", columns="sigma", values="abe").rename(columns=lambda s: f"σ = {s:g}")
+        errors = errors.loc[overall.index].assign(mean=overall["abe"])
+    else:
+        title += f", mean level {rows['sigma'].mean():.1f}"
+        errors = rows.set_index("method")[["abe", "median_percent"]].set_axis(["ABE", "median error (%)"], axis=1)
+
+    def cells(column: pd.Series) -> pd.Series:
+        best = column[(overall.index != FLOOR) & (overall["failed"] == 0)].min()
+        digits = 1 if "%" in str(column.name) else 3
+        return column.map(lambda error: Cell(f"{error:.{digits}f}", error, bold=error == best), na_action="ignore")
+
+    frame, notes = errors.apply(cells).assign(ms=overall["ms"]), [noise.truth]
+    if overall["failed"].any():
+        frame["failed"] = overall["failed"]
+        notes.append("A method's errors leave out the images that it failed on.")
+    return Table(title, frame.rename_axis(index="method").reset_index(), notes=notes)

@@ -13,8 +13,9 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from ...methods import ESTIMATORS
 from ..escaping import escape_plot
-from .summary import FLOOR, SET_LEVELS, by_method
+from .sources import NOISES
 
+FLOOR = "floor"
 LEAST_ERROR = 1e-3  # the axis is logarithmic
 STYLES: dict[str, dict[str, Any]] = {
     name: {"color": colour, "marker": marker, "label": name}
@@ -26,13 +27,18 @@ STYLES["adaptive"] |= {"color": "black", "marker": "*", "markersize": 10}
 STYLES[FLOOR] = {"color": "grey", "linestyle": "--", "label": FLOOR}
 
 
+def by_method(rows: pd.DataFrame) -> pd.DataFrame:
+    """One dataset's and noise's summary, over all its levels."""
+    return rows.groupby("method", sort=False).agg(abe=("abe", "mean"), ms=("ms", "median"), failed=("failed", "sum"))
+
+
 def plot_against_sigma(scores: pd.DataFrame) -> Figure:
     """Where every image has a level of its own, the points are the means of up to four groups of them."""
     figure = Figure(layout="constrained")
     for axes, rows in _panels(figure, scores, "true σ"):
         for method, own in rows.dropna(subset="abe").groupby("method", sort=False):
             quartile = (own["sigma"].rank(method="first") - 1) * 4 // len(own)
-            group = own["sigma"] if own["noise"].iloc[0] in SET_LEVELS else quartile
+            group = own["sigma"] if NOISES[own["noise"].iloc[0]].at_levels else quartile
             points = own.groupby(group.to_numpy())[["sigma", "abe"]].mean()
             axes.plot(points["sigma"], points["abe"].clip(lower=LEAST_ERROR), **STYLES[method])
     return _add_legend(figure)

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ...support.tiles import pad_to_multiple
+from ...ops.tiles import pad_to_multiple
 from ..unet import UNet
 
 DETAIL_SCALE = 10.0  # noise is small beside the picture
@@ -22,7 +22,7 @@ class Denoiser(nn.Module):
     def __init__(self, widths: Sequence[int]) -> None:
         super().__init__()
         self.unet = UNet(16, 24, widths)
-        self.reach = 2 * self.unet.reach
+        self.receptive_radius = 2 * self.unet.receptive_radius
 
     def forward(self, lifted: torch.Tensor, gain: torch.Tensor) -> torch.Tensor:
         height, width = lifted.shape[2:]

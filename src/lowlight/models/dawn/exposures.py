@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ...support.arrays import to_float
-from ..batches import Draw
+from ...training.batches import BatchSource
 
 PIXELS = 768
 
@@ -63,7 +63,7 @@ class _Response:
         return factor.clip(0, 1e4)
 
 
-def exposure_pairs(photos: Sequence[np.ndarray]) -> Draw:
+def exposure_pairs(photos: Sequence[np.ndarray]) -> BatchSource:
     """Batches of `low` and `clean`, each N×PIXELS×1×3 floats, from well-exposed photos."""
     colours = np.stack([to_float(cv2.resize(photo, (128, 128), interpolation=cv2.INTER_NEAREST)) for photo in photos])
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import torch
 from torch import nn
 
+from ...ops.tiles import tiled
 from ...support.tensors import has_fast_bfloat16
-from ...support.tiles import tiled
-from .. import weights
+from ...training import weights
 from ..curves import lift, viewing_gain
 from . import tone
 from .denoiser import Denoiser
@@ -36,7 +36,7 @@ class Dawn(nn.Module):
             slope = gain / (piece * (gain - 1)).add_(1).square_()
             return piece.lerp(lift(lifted, 1 / gain), slope.clamp_(max=1))
 
-        clean = tiled(denoise, x, tile=TILE, margin=self.denoiser.reach)
+        clean = tiled(denoise, x, tile=TILE, margin=self.denoiser.receptive_radius)
         settings = tone.keep_grey(self.tone.choose(clean, strength), x)
         lamps = tone.large_lamps(x)
         # Small tiles stay in the cache through the curve's many passes.

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from .. import weights
-from ..batches import Batch, Draw, random_crops
+from ...methods import ENHANCERS
+from ...training.batches import Batch, BatchSource, random_crops
+from ...training.data import THUMBNAIL, TrainingData
+from ...training.loop import Objective, Phase, muon
 from ..curves import MAX_GAIN, lift, viewing_gain
 from ..losses import denoising_loss, log_error, noise_free
 from ..noisy_patches import many_cameras
-from ..sources import THUMBNAIL, Sources
-from ..training import Objective, Phase, muon
 from . import tone
 from .denoiser import Denoiser
 from .exposures import exposure_pairs
@@ -25,20 +25,20 @@ FROM_SCRATCH = {"quick": (800, 800), "shipped": (30_000, 3_000), "paper": (30_00
 FINE_TUNING = {"quick": (600, 200), "shipped": (3_000, 600), "paper": (3_000, 600)}
 
 
-def plan(preset: str, sources: Sources) -> tuple[Dawn, list[Phase]]:
+def plan(preset: str, data: TrainingData) -> tuple[Dawn, list[Phase]]:
     """Clean photos train from scratch. A patch set or real pairs fine-tune the shipped weights."""
-    if not (sources.is_patch_set or sources.is_paired()):
-        network, photos = Dawn(), sources.clean_photos()[0]
+    if not (data.is_patch_set or data.is_paired()):
+        network, photos = Dawn(), data.clean_photos()[0]
         denoiser_steps, tone_steps = FROM_SCRATCH[preset]
         return network, [
             denoiser_phase(network.denoiser, many_cameras(photos, CROP), denoiser_steps, 0.012),
             tone_phase(network.tone, exposure_pairs(photos), tone_steps, 0.01),
         ]
-    network = load(weights.SHIPPED / "dawn.safetensors")
+    network = load(ENHANCERS["dawn"].default_weights)
     denoiser_steps, tone_steps = FINE_TUNING[preset]
-    if sources.is_patch_set:  # a patch says nothing of its photo's exposure, so the tone head stays as it is
-        return network, [denoiser_phase(network.denoiser, sources.patches(), denoiser_steps, 0.003)]
-    pairs, small_pairs = sources.pairs()
+    if data.is_patch_set:  # a patch says nothing of its photo's exposure, so the tone head stays as it is
+        return network, [denoiser_phase(network.denoiser, data.patches(), denoiser_steps, 0.003)]
+    pairs, small_pairs = data.pairs()
     return network, [
         denoiser_phase(network.denoiser, random_crops(pairs, CROP), denoiser_steps, 0.003),
         replace(
@@ -47,21 +47,19 @@ def plan(preset: str, sources: Sources) -> tuple[Dawn, list[Phase]]:
     ]
 
 
-def denoiser_phase(denoiser: Denoiser, draw: Draw, steps: int, rate: float) -> Phase:
+def denoiser_phase(denoiser: Denoiser, draw: BatchSource, steps: int, lr: float) -> Phase:
     def with_jitter(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
         return draw(rng, count) | {"jitter": rng.triangular(0, 1, 1.4, count).astype(np.float32)}
 
-    return Phase(
-        steps, 16, with_jitter, [Objective("denoiser", denoiser, partial(denoiser_loss, denoiser), muon(rate))]
-    )
+    return Phase(steps, 16, with_jitter, [Objective("denoiser", denoiser, partial(denoiser_loss, denoiser), muon(lr))])
 
 
-def tone_phase(head: tone.ToneHead, draw: Draw, steps: int, rate: float) -> Phase:
+def tone_phase(head: tone.ToneHead, draw: BatchSource, steps: int, lr: float) -> Phase:
     def with_blur(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
         return draw(rng, count) | {"blur": 0.15 * rng.standard_normal((count, tone.FEATURES), np.float32)}
 
     return Phase(
-        steps, 48, with_blur, [Objective("tone", head, partial(tone_loss, head), muon(rate))], mixed_precision=False
+        steps, 48, with_blur, [Objective("tone", head, partial(tone_loss, head), muon(lr))], mixed_precision=False
     )
 
 

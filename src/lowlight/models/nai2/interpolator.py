@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-from ...support.tiles import tiled
+from ...ops.tiles import tiled
 from ..curves import lift
 from .modulation import modulated_stack
 

@@ -8,8 +8,9 @@ import torch
 from torch import nn
 
 from ...baselines.enhance.sci import SCI
-from ...support.tiles import pad_to_multiple, tiled
-from .. import gradient, weights
+from ...ops.tiles import pad_to_multiple, tiled
+from ...training import weights
+from .. import gradient
 from ..curves import lift, viewing_gain
 from ..unet import UNet
 from .interpolator import Interpolator
@@ -47,7 +48,7 @@ class Denoiser(nn.Module):
             noise = self.unet(torch.cat([seen, embedding.expand_as(seen)], 1))[:, :3]
             return lift((seen - noise).clamp(0, 1), 1 / gain)
 
-        return torch.where(level > self.gate, tiled(denoise, x, tile=640, margin=self.unet.reach), x)
+        return torch.where(level > self.gate, tiled(denoise, x, tile=640, margin=self.unet.receptive_radius), x)
 
 
 class Nai2(nn.Module):

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 
 from ...synth import GENERIC
-from ..batches import Batch, Draw, random_crops, synthetic_patches
+from ...training.batches import Batch, BatchSource, random_crops, synthetic_patches
+from ...training.data import TrainingData
+from ...training.loop import Objective, Phase, adam, constant, muon
 from ..curves import MID_GREY, lift, odds, viewing_gain
 from ..losses import denoising_loss, log_error, noise_free
 from ..noisy_patches import many_cameras
-from ..sources import Sources
-from ..training import Objective, Phase, adam, constant, muon
 from .losses import noise_removal_loss, recovery_loss
 from .network import PAPER_WIDTHS, Nai2
 
@@ -21,7 +21,7 @@ TURN = 50  # successive updates of one part
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Hyperparameters:
     """The defaults are the paper's, with its authors' LOL values for what it does not print."""
 
     widths: tuple[int, ...] = PAPER_WIDTHS
@@ -33,38 +33,38 @@ class Recipe:
     steps: int = 4000
     crop: int = 128
     k: float = 10.0
-    interpolator_rate: float = 1e-4
-    denoiser_rate: float = 1e-4
+    interpolator_lr: float = 1e-4
+    denoiser_lr: float = 1e-4
 
 
-_SHIPPED = Recipe(
+_SHIPPED = Hyperparameters(
     widths=(16, 32, 64, 96),
     gate=0.002,
     lifted=True,
     warm_up=4000,
     steps=200,
     k=3,
-    interpolator_rate=1e-5,
-    denoiser_rate=1e-6,
+    interpolator_lr=1e-5,
+    denoiser_lr=1e-6,
 )
-RECIPES = {"paper": Recipe(), "shipped": _SHIPPED, "quick": replace(_SHIPPED, warm_up=450, steps=100, crop=64)}
+RECIPES = {"paper": Hyperparameters(), "shipped": _SHIPPED, "quick": replace(_SHIPPED, warm_up=450, steps=100, crop=64)}
 
 
-def plan(preset: str, sources: Sources) -> tuple[Nai2, list[Phase]]:
+def plan(preset: str, data: TrainingData) -> tuple[Nai2, list[Phase]]:
     recipe = RECIPES[preset]
     network = Nai2(recipe.widths, recipe.gate, recipe.lifted)
-    dark = sources.patches() if sources.is_patch_set else random_crops({"low": sources.dark_photos()}, recipe.crop)
+    dark = data.patches() if data.is_patch_set else random_crops({"low": data.dark_photos()}, recipe.crop)
     phases = []
     if recipe.warm_up:
-        photos, thumbnails = sources.clean_photos(own=False)
+        photos, thumbnails = data.clean_photos(own=False)
         phases += [
-            denoiser_warm_up(network, dark if sources.is_patch_set else many_cameras(photos, 64), recipe.warm_up),
+            denoiser_warm_up(network, dark if data.is_patch_set else many_cameras(photos, 64), recipe.warm_up),
             interpolator_warm_up(network, thumbnails, max(recipe.warm_up // 4, 300)),
         ]
     return network, [*phases, alternating_phase(network, dark, recipe)]
 
 
-def denoiser_warm_up(network: Nai2, pairs: Draw, steps: int) -> Phase:
+def denoiser_warm_up(network: Nai2, pairs: BatchSource, steps: int) -> Phase:
     def loss(batch: Batch) -> torch.Tensor:
         gain = viewing_gain(batch["low"])
         return denoising_loss(lift(network.denoiser(batch["low"]), gain), lift(noise_free(batch), gain))
@@ -86,7 +86,7 @@ def interpolator_warm_up(network: Nai2, thumbnails: list[np.ndarray], steps: int
     return Phase(steps, BATCH, pairs, [objective], mixed_precision=False)
 
 
-def alternating_phase(network: Nai2, dark: Draw, recipe: Recipe) -> Phase:
+def alternating_phase(network: Nai2, dark: BatchSource, recipe: Hyperparameters) -> Phase:
     def recovery(batch: Batch) -> torch.Tensor:
         with torch.no_grad():
             denoised = network.denoiser(batch["low"])
@@ -96,8 +96,8 @@ def alternating_phase(network: Nai2, dark: Draw, recipe: Recipe) -> Phase:
         return noise_removal_loss(network.denoiser(batch["low"]), batch["low"], k=recipe.k)
 
     parts = (
-        ("recovery", network.interpolator, recovery, adam(recipe.interpolator_rate)),
-        ("noise removal", network.denoiser, noise_removal, adam(recipe.denoiser_rate)),
+        ("recovery", network.interpolator, recovery, adam(recipe.interpolator_lr)),
+        ("noise removal", network.denoiser, noise_removal, adam(recipe.denoiser_lr)),
     )
     objectives = [
         Objective(*part, schedule=constant, clip=0.01, active=lambda step, turn=turn: step // TURN % 2 == turn)  # type: ignore[misc]

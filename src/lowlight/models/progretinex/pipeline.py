@@ -9,11 +9,11 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ...baselines.denoise import bm3d
-from ...baselines.enhance.guided import guided_filter
+from ...baselines.denoise.block_matching.tiles import denoise
+from ...ops.guided import guided_filter
+from ...ops.tiles import pad_to_multiple
 from ...support.tensors import to_array, to_tensor
-from ...support.tiles import pad_to_multiple
-from .. import weights
+from ...training import weights
 from .network import PATCH, ProgressiveNet
 
 DARKEST = 0.01  # the least illumination that is divided by
@@ -59,7 +59,7 @@ def restore(dark: np.ndarray, t: np.ndarray, sigma: np.ndarray, finish: Finish) 
     gamma = float(np.interp(t.mean(), (0, WELL_LIT), (finish.gamma, 1)))
     t **= finish.power
     # Dividing scales the noise as much as the picture.
-    clean = bm3d(dark / t[..., None], finish.noise_gain * sigma.clip(0) / t)
+    clean = denoise(dark / t[..., None], finish.noise_gain * sigma.clip(0) / t)
     return clean.clip(0, 1) ** gamma
 
 

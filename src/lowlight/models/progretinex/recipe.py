@@ -8,24 +8,24 @@ import torch
 
 from ...support.errors import UserError
 from ...synth import EQ8
-from ..batches import Batch, Draw, mixture, synthetic_patches
-from ..sources import Sources
-from ..training import Objective, Phase, adam
+from ...training.batches import Batch, BatchSource, mixture, synthetic_patches
+from ...training.data import TrainingData
+from ...training.loop import Objective, Phase, adam
 from .network import PATCH, ProgressiveNet
 
 ADAM_STEPS = {"quick": 500, "shipped": 6000}
 
 
-def plan(preset: str, sources: Sources) -> tuple[ProgressiveNet, list[Phase]]:
+def plan(preset: str, data: TrainingData) -> tuple[ProgressiveNet, list[Phase]]:
     network = ProgressiveNet()
-    if sources.is_patch_set:
-        draw = _checked(sources.patches(), sources)
+    if data.is_patch_set:
+        draw = _checked(data.patches(), data)
     else:
-        draw = eq8_patches(sources.clean_photos()[0], lighter=preset != "paper")
+        draw = eq8_patches(data.clean_photos()[0], lighter=preset != "paper")
     return network, [paper_phase(network, draw) if preset == "paper" else adam_phase(network, draw, ADAM_STEPS[preset])]
 
 
-def eq8_patches(photos: list[np.ndarray], *, lighter: bool) -> Draw:
+def eq8_patches(photos: list[np.ndarray], *, lighter: bool) -> BatchSource:
     """Eq. 8 as published. `lighter` mixes in darker patches with less noise, as real cameras give."""
     cameras = [EQ8]
     if lighter:
@@ -36,14 +36,14 @@ def eq8_patches(photos: list[np.ndarray], *, lighter: bool) -> Draw:
     return mixture(*(synthetic_patches(photos, camera, PATCH) for camera in cameras))
 
 
-def paper_phase(network: ProgressiveNet, draw: Draw) -> Phase:
+def paper_phase(network: ProgressiveNet, draw: BatchSource) -> Phase:
     """As published, but for clipping the gradient's norm at 1, without which it often diverges."""
     sgd = partial(torch.optim.SGD, lr=0.005, momentum=0.9, weight_decay=5e-6)
     objective = Objective("MSE", network, partial(plain_loss, network), sgd, lambda done: 0.5 ** int(5 * done))
     return Phase(50_000, 128, draw, [objective])
 
 
-def adam_phase(network: ProgressiveNet, draw: Draw, steps: int) -> Phase:
+def adam_phase(network: ProgressiveNet, draw: BatchSource, steps: int) -> Phase:
     return Phase(steps, 48, draw, [Objective("relative", network, partial(relative_loss, network), adam(1e-3))])
 
 
@@ -59,8 +59,8 @@ def relative_loss(network: ProgressiveNet, batch: Batch) -> torch.Tensor:
     return errors[0].square().mean() + errors[1].square().mean()
 
 
-def _checked(draw: Draw, sources: Sources) -> Draw:
+def _checked(draw: BatchSource, data: TrainingData) -> BatchSource:
     some = draw(np.random.default_rng(0), 64)
     if some["low"].shape[1] != PATCH or "exposure" in some:
-        raise UserError(f"progretinex needs {PATCH}×{PATCH} Eq. 8 patches: make {sources.data} with synth's defaults")
+        raise UserError(f"progretinex needs {PATCH}×{PATCH} Eq. 8 patches: make {data.source} with synth's defaults")
     return draw

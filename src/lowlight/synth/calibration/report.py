@@ -1,6 +1,5 @@
 """`toolkit calibrate`: the profile, and the evidence that it fits."""
 
-import io
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...data.catalogue import entries, get_entry, sample_photos
-from ...data.folders import gather_images, refuse_overwriting_inputs
+from ...data.catalogue import sample_photos
 from ...data.images import read_image
-from ...data.layouts import find_items
+from ...datasets import named_photos
 from ...support.errors import UserError
-from ...support.files import exclusive, write_bytes
+from ...support.outputs import open_file
+from ...support.plots import to_png
 from ..darkening import darken
 from ..profiles import profile_text
 from ..store import NOISE_MODEL
@@ -34,32 +33,16 @@ class Report:
 
 def calibrate_files(inputs: Iterable[Path], out: Path, *, force: bool = False) -> Report:
     """Write the profile to `out`, and beside it a picture that compares the photos with what the profile makes."""
-    picture = out.with_suffix(".png")
-    if out.is_dir() or picture == out:
-        raise UserError(f"--out {out} must name a JSON file, such as camera.json")
-    found = [path for given in inputs for path in _named_photos(given)]
-    # An earlier picture among the photos is not one of them.
-    paths = [path for path in gather_images(found) if not (out.exists() and path.resolve() == picture.resolve())]
-    refuse_overwriting_inputs(paths, [out, picture])
-    with exclusive(out):
+    if out.is_dir() or (picture := out.with_suffix(".png")) == out:
+        raise UserError(f"`out` must name a JSON file, such as camera.json, and not {out}")
+    paths = list(named_photos(inputs, "dark"))
+    with open_file(out, "calibrate", picture, inputs=paths, force=force) as output:
+        output.claim(picture)
         calibration = calibrate(paths)
         notes = {"photos": len(calibration.readings), "noise_model": NOISE_MODEL}
-        profile = profile_text(calibration.camera, notes).encode()
-        # The same profile again is no loss, and the picture beside it is then ours.
-        again = out.exists() and out.read_bytes() == profile
-        if not (force or again) and (taken := next((path for path in (out, picture) if path.exists()), None)):
-            raise UserError(f"{taken} exists and was made in another way: choose another --out, or add --force")
-        synthetic = _imitate(calibration)
-        write_bytes(out, profile)
-        write_bytes(picture, _draw(calibration, synthetic))
+        profile, synthetic = profile_text(calibration.camera, notes).encode(), _imitate(calibration)
+        output.write_all({out: profile, picture: _draw(calibration, synthetic)})
     return Report(picture, _compare(calibration, synthetic), calibration.skipped)
-
-
-def _named_photos(given: Path) -> list[Path]:
-    """Of a dataset or a folder of pairs, only the dark training photos."""
-    if not given.exists() and str(given) in entries():
-        return [item.low for item in get_entry(str(given)).items("train")]
-    return [item.low for item in find_items(given, "development")] if given.is_dir() else [given]
 
 
 def _imitate(calibration: Calibration) -> list[Reading]:
@@ -115,6 +98,4 @@ def _draw(calibration: Calibration, synthetic: list[Reading]) -> bytes:
         axes.set(xlabel=f"{name} (grey levels)", xlim=(0, None))
     plots[0].set(ylabel="noise (grey levels)", ylim=(0, None))
     plots[1].legend(frameon=False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=100, pil_kwargs={"compress_level": 1})
-    return picture.getvalue()
+    return to_png(figure, 100, pil_kwargs={"compress_level": 1})

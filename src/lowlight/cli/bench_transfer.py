@@ -1,0 +1,30 @@
+"""`toolkit bench transfer`."""
+
+from typing import Annotated
+
+import typer
+
+from .app import Device, Force, Scheduler, Split, bench, split_list
+from .bench_experiments import Metrics, Out, Preset, Seeds, run_experiment
+
+
+@bench.command(epilog="Example: toolkit bench transfer --dataset my/pairs --sources camera.json,generic,real")
+def transfer(
+    dataset: Annotated[
+        str | None, typer.Option(help="Real pairs.  [default: lol, or else sample]", metavar="NAME|DIR")
+    ] = None,
+    sources: Annotated[
+        str, typer.Option(help="These, and your own camera profiles (FILE.json) and patch sets (FILE.h5).")
+    ] = "gamma,eq8,generic,calibrated,real",
+    preset: Preset = "shipped",
+    seeds: Seeds = None,
+    split: Split = "test",
+    metrics: Metrics = None,
+    out: Out = None,
+    device: Device = "auto",
+    scheduler: Scheduler = None,
+    force: Force = False,
+) -> None:
+    """Train one small network on each source of data, and score it on real pairs."""
+    choices = {"dataset": dataset, "split": split, "sources": split_list(sources, "--sources")}
+    run_experiment("transfer", preset, seeds, metrics, out, device, scheduler, force, **choices)

@@ -1,0 +1,22 @@
+"""`toolkit calibrate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .app import Force, app, fail_on
+
+
+@app.command(epilog="Example: toolkit calibrate night/ --out camera.json")
+def calibrate(
+    photos: Annotated[list[Path], typer.Argument(help="A dozen or more dark photos from one camera, or their folder.")],
+    out: Annotated[Path, typer.Option(help="The profile to write.", metavar="FILE")] = Path("camera.json"),
+    force: Force = False,
+) -> None:
+    """Fit a camera to your dark photos, for synth and darken's --camera."""
+    from ..synth.calibration.report import calibrate_files
+
+    report = calibrate_files(photos, out, force=force)
+    print("\n".join([*report.lines, "", f"Wrote {out}; see {report.picture} for how well it fits."]))
+    fail_on(report.skipped)

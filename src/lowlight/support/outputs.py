@@ -1,0 +1,147 @@
+"""What a command may replace, and what it leaves behind.
+
+A file is replaced only if it proves that the same command wrote it and that nobody has edited it since. A PNG carries
+that proof in a text chunk. Other files have their digests in a hidden ledger in the output folder.
+"""
+
+import hashlib
+import struct
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import UserError
+from .files import PARTIAL_FILES, exclusive, write_bytes
+from .fingerprints import code_digest, file_digest
+
+LEDGER = ".lowlight-files"
+HEADER_BYTES = 33  # PNG's signature and its IHDR chunk, which must come first
+KEYWORD = b"tEXtlowlight\0"
+PNG_END = b"IEND\xaeB`\x82"
+
+
+class Stamp(NamedTuple):
+    """Digests of what a PNG was made from, and the size and CRC of the file without its stamp."""
+
+    source: str = ""
+    settings: str = ""
+    code: str = ""
+    command: str = ""
+    size: str = ""
+    crc: str = ""
+
+
+def read_stamp(path: Path) -> Stamp | None:
+    """The stamp of a PNG that we wrote, and None for any other file."""
+    with suppress(OSError):
+        if path.suffix.lower() == ".png":
+            with path.open("rb") as file:
+                chunk = file.read(512)[HEADER_BYTES:]
+            if chunk[4:].startswith(KEYWORD):
+                text = chunk[4 + len(KEYWORD) : 8 + int.from_bytes(chunk[:4])]
+                return Stamp(*text.decode("latin-1").split(" ")[: len(Stamp._fields)])
+    return None
+
+
+@dataclass(frozen=True)
+class Output:
+    """One command's hold on a folder, or on one file in it. It can be sent to workers that share the file system."""
+
+    folder: Path
+    command: str  # one word
+    force: bool = False
+    argument: str = "out"  # what the caller calls it
+    ledger: frozenset[str] | None = field(default=None, repr=False)
+
+    def refusal(self, path: Path, reason: str) -> UserError:
+        return UserError(f"{path} exists and {reason}: choose another `{self.argument}`, or add `force=True`")
+
+    def claim(self, path: Path, *, source: str | None = None, content: bytes | None = None) -> None:
+        """Refuse to replace `path` unless it is this command's, and made from `source`, or is `content` already."""
+        if path.is_dir():
+            raise UserError(f"{path} is a folder, where a file must go: choose another `{self.argument}`")
+        if self.force or not path.exists() or not path.stat().st_size:
+            return
+        if (stamp := read_stamp(path)) and stamp.command in (self.command, ""):
+            found = path.read_bytes()
+            if source not in (None, stamp.source):
+                raise self.refusal(path, "was not made from this photo")
+            # A cut or corrupted file is worth nothing, but a whole one of another size is somebody's retouching.
+            if stamp.size and found.endswith(PNG_END) and len(found) != int(stamp.size) + len(_chunk(stamp)):
+                raise self.refusal(path, "has been edited")
+        elif f"{self.command} {file_digest(path)}" not in (self.ledger or ()) and path.read_bytes() != content:
+            raise self.refusal(path, "was not written by this command, or has been edited")
+
+    def holds(self, path: Path, source: str, settings: str | None) -> bool:
+        """Whether `path` is the whole PNG that this code makes from these. Unknown `settings` never match."""
+        stamp = read_stamp(path)
+        if stamp is None or stamp[:4] != (source, settings, code_digest(), self.command):
+            return False
+        found = path.read_bytes()
+        return str(zlib.crc32(found[:HEADER_BYTES] + found[HEADER_BYTES + len(_chunk(stamp)) :])) == stamp.crc
+
+    def write(self, path: Path, content: bytes | memoryview, source: str = "", settings: str | None = "") -> None:
+        """Write a whole file that was claimed, with the proof that it is ours."""
+        if path.suffix.lower() == ".png":
+            seal = str(len(content)), str(zlib.crc32(content))
+            chunk = _chunk(Stamp(source, settings or "", code_digest(), self.command, *seal))
+            content = b"".join((content[:HEADER_BYTES], chunk, content[HEADER_BYTES:]))
+        elif (
+            self.ledger is not None
+            and (line := f"{self.command} {hashlib.sha256(content).hexdigest()}") not in self.ledger
+        ):
+            with (self.folder / LEDGER).open("a") as ledger:  # first, so that a crash disowns no file
+                ledger.write(f"{line}\n")
+        write_bytes(path, content)
+
+    def write_all(self, files: dict[Path, bytes]) -> None:
+        """Claim all of these, and only then write them, so that a refusal leaves the last run's files as one set."""
+        for path, content in files.items():
+            self.claim(path, content=content)
+        for path, content in files.items():
+            self.write(path, content)
+
+
+def _chunk(stamp: Stamp) -> bytes:
+    chunk = KEYWORD + " ".join(stamp).encode("latin-1")
+    return struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+
+
+@contextmanager
+def open_folder(
+    folder: Path, command: str, files: Iterable[Path] = (), *, inputs: Iterable[Path] = (), force: bool = False
+) -> Iterator[Output]:
+    """Hold `folder` for one run that is to write these `files` in it. Not even `force` lets one land on an input."""
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"{folder} is a file: `out` must name a folder")
+    _spare(inputs, files := list(files), "out")
+    with exclusive(folder / "lowlight"):
+        for parent in {folder, *(path.parent for path in files)}:
+            for left_by_crash in parent.glob(PARTIAL_FILES):
+                left_by_crash.unlink(missing_ok=True)
+        lines = (folder / LEDGER).read_text("latin-1").splitlines() if (folder / LEDGER).exists() else ()
+        yield Output(folder.absolute(), command, force, ledger=frozenset(lines))
+
+
+@contextmanager
+def open_file(
+    path: Path, command: str, *beside: Path, inputs: Iterable[Path] = (), force: bool = False, argument: str = "out"
+) -> Iterator[Output]:
+    """Hold one file, and any `beside` it, in a folder that is not ours and so gets no ledger."""
+    if path.is_dir():
+        raise UserError(f"{path} is a folder: `{argument}` must name a file")
+    _spare(inputs, [path, *beside], argument)
+    with exclusive(path):
+        yield Output(path.parent, command, force, argument)
+
+
+def _spare(inputs: Iterable[Path], outputs: Iterable[Path], argument: str) -> None:
+    def identify(paths: Iterable[Path]) -> dict[tuple[int, int], Path]:
+        return {((status := path.stat()).st_dev, status.st_ino): path for path in paths if path.exists()}
+
+    if existing := identify(outputs):
+        for clash in existing.keys() & identify(inputs).keys():
+            raise UserError(f"{existing[clash]} is an input and would be overwritten: choose another `{argument}`")
