@@ -1,16 +1,33 @@
 """Whether two photos show one scene."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
 import cv2
 import numpy as np
+
+from ..support.arrays import to_float
 
 SIDE = 64
 # Correlations of fine and coarse structure. Unrelated photos stay below about 0.4 and 0.5, true pairs above them.
 RELATED = (0.4, 0.5)
+KEYPOINT_SIDE = 512
+KEYPOINTS = 500
+RATIO = 0.8  # Lowe 2004, section 7.1
+FEWEST_INLIERS = 20  # chance gives about five
+CANDIDATES = 5  # of the photos that share the most keypoints with one, so that the time is not quadratic
 
 
 def differ(first: np.ndarray, second: np.ndarray) -> bool:
     """Whether two signatures are of different views. A blank frame has no structure, and so says nothing."""
     return bool(first.any() and second.any() and ((first * second).sum(axis=(1, 2)) < RELATED).all())
+
+
+def agree(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two photos are equal but for noise, which in a plain view may be all the structure that there is."""
+    coarse = [cv2.resize(to_float(image), (8, 8), interpolation=cv2.INTER_AREA) for image in (first, second)]
+    return bool((coarse[0] - coarse[1]).std(axis=(0, 1)).mean() < 0.02)
 
 
 def signature(image: np.ndarray) -> np.ndarray:
@@ -31,3 +48,49 @@ def signature(image: np.ndarray) -> np.ndarray:
         band -= band.mean()
         bands.append(band / np.linalg.norm(band))
     return np.stack(bands)
+
+
+class Keypoints(NamedTuple):
+    places: np.ndarray  # N×2
+    descriptors: np.ndarray  # N×128
+
+
+def find_keypoints(image: np.ndarray) -> Keypoints:
+    """SIFT (Lowe 2004) on a small copy, equalised so that exposure does not matter."""
+    scale = min(1, KEYPOINT_SIDE / max(image.shape))
+    size = [max(1, round(scale * side)) for side in image.shape[1::-1]]
+    grey = cv2.resize(image.sum(axis=2, dtype=np.float32), size, interpolation=cv2.INTER_AREA)
+    grey = cv2.equalizeHist((grey * (255 / max(grey.max(), 1))).astype(np.uint8))
+    points, descriptors = cv2.SIFT.create(KEYPOINTS).detectAndCompute(grey, None)
+    descriptors = np.asarray(descriptors if points else np.empty((0, 128)), np.uint8)
+    return Keypoints(np.array([point.pt for point in points], np.float32), descriptors)
+
+
+def moved_views(photos: Sequence[Keypoints], others: Sequence[Keypoints]) -> Iterator[tuple[int, int, int]]:
+    """The places of a photo and of another that show one scene from two viewpoints, and how many keypoints say so."""
+    usable = [place for place, other in enumerate(others) if len(other.places) >= FEWEST_INLIERS]
+    index = cv2.FlannBasedMatcher()
+    index.add([others[place].descriptors.astype(np.float32) for place in usable])
+    for place, photo in enumerate(photos):
+        if usable and len(photo.places) >= FEWEST_INLIERS:
+            votes = Counter[int]()
+            for nearest in index.knnMatch(photo.descriptors.astype(np.float32), CANDIDATES + 1):
+                votes.update({usable[one.imgIdx] for one in nearest if one.distance < RATIO * nearest[-1].distance})
+            for other, _ in votes.most_common(CANDIDATES):
+                if (inliers := count_inliers(photo, others[other])) >= FEWEST_INLIERS:
+                    yield place, other, inliers
+
+
+def count_inliers(first: Keypoints, second: Keypoints) -> int:
+    """How many distinct keypoints one homography carries onto their matches."""
+    nearest = cv2.BFMatcher().knnMatch(first.descriptors.astype(np.float32), second.descriptors.astype(np.float32), 2)
+    # One match for each place, as a homography that squeezes everything into a point would fit them all.
+    matches = {
+        tuple(second.places[best.trainIdx]): first.places[best.queryIdx]
+        for best, next_best in nearest
+        if best.distance < RATIO * next_best.distance
+    }
+    if len(matches) < 4:
+        return 0
+    _, inliers = cv2.findHomography(np.array(list(matches.values())), np.array(list(matches)), cv2.RANSAC, 4.0)
+    return int(inliers.sum())
