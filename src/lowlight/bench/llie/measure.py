@@ -44,8 +44,9 @@ def read_weights(method: Method) -> Weights:
             return Weights(
                 f"weights from {path.name}" if method.own_weights else f"its authors' {path.name}", file_digest(path)
             )
-        sha256 = file_digest(path)
-        return Weights(weights.describe(path), sha256, frozenset(weights.read_header(path).get("images", ())))
+        sha256, seen = file_digest(path), frozenset(weights.read_header(path).get("images", ()))
+        doubt = "" if seen else ", with no record of which images, so they may include those scored here"
+        return Weights(weights.describe(path) + doubt, sha256, seen)
     except METHOD_FAULTS as fault:
         return Weights(error=explain(fault))
 
