@@ -10,7 +10,8 @@ import numpy as np
 from commands import toolkit
 
 from lowlight import read_image, write_image
-from lowlight.data.catalogue import find_photos, name_or_sample
+from lowlight.data.catalogue import name_or_sample
+from lowlight.datasets import clean_photos
 from lowlight.synth import Camera, calibrate, darken, load_camera
 
 EQ8 = Camera(crf="srgb", t=(0.1, 0.3), sigma_s=0.01, sigma_c=0.001)
@@ -42,7 +43,7 @@ def shoot(scenes, camera, count, folder):
 
 
 def main(folder):
-    scenes = [read_image(path) for path in find_photos(name_or_sample("bsds500"))[-12:]]
+    scenes = [read_image(path) for path in clean_photos(name_or_sample("bsds500")).files[-12:]]
     for name, camera in KNOWN.items():
         true = noise(camera)
         error = noise(calibrate(shoot(scenes, camera, 12, folder)).camera) / true - 1

@@ -16,7 +16,8 @@ from plain_synthesis import plain_eq8
 from torch.utils.data import DataLoader, Subset
 
 from lowlight import read_image
-from lowlight.data.catalogue import find_photos, name_or_sample
+from lowlight.data.catalogue import name_or_sample
+from lowlight.datasets import clean_photos
 from lowlight.synth import GENERIC, PatchSet, load_camera, load_curve, save_camera
 
 PLAIN_PATCHES = 2000
@@ -73,7 +74,7 @@ def main(folder, n, repeats):
     small, torch = zip(*((synth("--n", 100), python("-c", "import torch")) for _ in range(repeats + 2)), strict=True)
     print(f"import torch             {min(torch)}")
     print(f"100 patches              {min(small)}  {min(small).seconds / min(torch).seconds:.2f} of import torch")
-    plain = n * min(plain_seconds_per_patch(read_image(find_photos(images)[0])) for _ in range(repeats))
+    plain = n * min(plain_seconds_per_patch(read_image(clean_photos(images).files[0])) for _ in range(repeats))
     print(f"plain script, scaled up  {plain:7.2f} s")
     cameras = {"generic": "generic", "generic, no JPEG": folder / "no-jpeg.json", "eq8": "eq8"}
     for name, camera in cameras.items():

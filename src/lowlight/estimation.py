@@ -38,11 +38,11 @@ def estimate_noise(
         check_batch(image)
         precise = torch.promote_types(image.dtype, torch.float32)
         parts = (image[:, :, rows, columns].detach().to(precise) for rows, columns in _tiles(*image.shape[2:]))
-        return _pool(estimate, parts).to(image.dtype)
+        return _pool(estimate, parts, max(image.shape[2:]) > MAX_SIDE).to(image.dtype)
     check_image(image)
     place, dtype = pick_device(device), np.float64 if image.dtype == np.float64 else np.float32
     parts = (to_tensor(image[tile], place, dtype) for tile in _tiles(*image.shape[:2]))
-    return _pool(estimate, parts).item() * white_level(image.dtype)
+    return _pool(estimate, parts, max(image.shape[:2]) > MAX_SIDE).item() * white_level(image.dtype)
 
 
 def estimate_noise_curve(image: np.ndarray, *, device: str | torch.device = "auto") -> np.ndarray:
@@ -70,10 +70,18 @@ def _tiles(height: int, width: int) -> list[tuple[slice, slice]]:
     return [(rows, columns) for rows in cuts(height) for columns in cuts(width)]
 
 
-def _pool(estimate: Callable[[torch.Tensor], torch.Tensor], parts: Iterator[torch.Tensor]) -> torch.Tensor:
-    """The root mean square of the tiles' levels."""
-    levels = []
+def _pool(estimate: Callable[[torch.Tensor], torch.Tensor], parts: Iterator[torch.Tensor], tiled: bool) -> torch.Tensor:
+    """The root mean square of the tiles' levels, each counting as much as it has area that is not constant."""
+    levels, areas = [], []
     for part in parts:
+        areas.append(_live_area(part) if tiled else part.new_ones(len(part)))
         with torch.autocast(part.device.type, enabled=False):
-            levels.append(estimate(part))
-    return torch.stack(levels).square().mean(0).sqrt()
+            levels.append(areas[-1] if tiled and not areas[-1].any() else estimate(part))
+    weights = torch.stack(areas)
+    return ((torch.stack(levels).square() * weights).sum(0) / weights.sum(0).clamp(min=1)).sqrt()
+
+
+def _live_area(batch: torch.Tensor) -> torch.Tensor:
+    """For each image, how many runs of 16 pixels vary, in every fourth row."""
+    runs = batch[:, :, ::4].unfold(3, *[min(16, batch.shape[3])] * 2)
+    return (runs != runs[..., :1]).any(4).any(1).sum((1, 2)).to(batch.dtype)

@@ -53,7 +53,9 @@ def test_unclip_inverts_simulated_clipping():
         np.random.default_rng(0).normal(np.array([0, 0.05, 0.5, 0.95])[:, None, None], 0.1, (4, 2000, 64)).clip(0, 1)
     )
     seen, means = torch.tensor(blocks.var(2, ddof=1).mean(1)), torch.tensor(blocks.mean(2))
-    assert unclip(seen[None].float(), means[None].float()).sqrt()[0].tolist() == pytest.approx([0.1] * 4, rel=0.015)
+    assert unclip(seen[None].float(), means[None].float(), torch.zeros(1, 1)).sqrt()[0].tolist() == pytest.approx(
+        [0.1] * 4, rel=0.015
+    )
 
 
 def test_the_bands_add_up_to_the_variance():

@@ -11,7 +11,7 @@ from .bench_experiments import Metrics, Out, Preset, Seeds, run_experiment
 @bench.command(epilog="Example: toolkit bench transfer --dataset my/pairs --sources camera.json,generic,real")
 def transfer(
     dataset: Annotated[
-        str | None, typer.Option(help="Real pairs.  [default: lol, or else sample]", metavar="NAME|DIR")
+        str | None, typer.Option(help="Sets of real pairs.  [default: lol, or else sample]", metavar="NAME|DIR,...")
     ] = None,
     sources: Annotated[
         str, typer.Option(help="These, and your own camera profiles (FILE.json) and patch sets (FILE.h5).")
@@ -26,5 +26,6 @@ def transfer(
     force: Force = False,
 ) -> None:
     """Train one small network on each source of data, and score it on real pairs."""
-    choices = {"dataset": dataset, "split": split, "sources": split_list(sources, "--sources")}
+    datasets = None if dataset is None else split_list(dataset, "--dataset")
+    choices = {"dataset": datasets, "split": split, "sources": split_list(sources, "--sources")}
     run_experiment("transfer", preset, seeds, metrics, out, device, scheduler, force, **choices)

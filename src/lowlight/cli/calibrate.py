@@ -10,13 +10,20 @@ from .app import Force, app, fail_on
 
 @app.command(epilog="Example: toolkit calibrate night/ --out camera.json")
 def calibrate(
-    photos: Annotated[list[Path], typer.Argument(help="A dozen or more dark photos from one camera, or their folder.")],
+    photos: Annotated[
+        list[Path], typer.Argument(help="A dozen or more dark photos from each camera, or their folder.")
+    ],
     out: Annotated[Path, typer.Option(help="The profile to write.", metavar="FILE")] = Path("camera.json"),
+    references: Annotated[
+        bool, typer.Option("--references", help="Of a set of pairs, use the references too.")
+    ] = False,
     force: Force = False,
 ) -> None:
     """Fit a camera to your dark photos, for synth and darken's --camera."""
     from ..synth.calibration.report import calibrate_files
 
-    report = calibrate_files(photos, out, force=force)
-    print("\n".join([*report.lines, "", f"Wrote {out}; see {report.picture} for how well it fits."]))
+    report = calibrate_files(photos, out, references=references, force=force)
+    print(
+        "\n".join([*report.findings, "", *report.lines, "", f"Wrote {out}; see {report.picture} for how well it fits."])
+    )
     fail_on(report.skipped)

@@ -29,7 +29,9 @@ Exposure = Annotated[str | None, _range_option("--exposure", "The factor on the 
 SigmaS = Annotated[str | None, _range_option("--sigma-s", "Shot noise: its variance is L·σs².", "0,0.16")]
 SigmaC = Annotated[str | None, _range_option("--sigma-c", "Read noise: its variance is σc².", "0,0.06")]
 Demosaic = Annotated[str | None, typer.Option(help="malvar, bilinear or menon. [default: malvar]", metavar="NAME")]
-Pattern = Annotated[str | None, typer.Option(help="RGGB, BGGR, GRBG or GBRG. [default: RGGB]", metavar="NAME")]
+Pattern = Annotated[
+    str | None, typer.Option(help="RGGB, BGGR, GRBG, GBRG or any. [default: the camera's]", metavar="NAME")
+]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Threads. [default: one for each core]")]
 
 
@@ -38,7 +40,7 @@ def _changes(crf: str | None, demosaic: str | None, pattern: str | None, **range
     changes = {
         "crf": crf if crf is None else _parse_curves(crf),
         "demosaic": demosaic and demosaic.lower(),
-        "pattern": pattern and pattern.upper(),
+        "pattern": pattern and pattern.upper().replace("ANY", "any"),
         **{
             name: _parse_range(f"--{name.replace('_', '-')}", text) for name, text in ranges.items() if text is not None
         },

@@ -8,16 +8,17 @@ import cv2
 import imagesize
 import numpy as np
 
-from ..support.arrays import check_image, convert
+from ..support.arrays import check_image, convert, to_float
 from ..support.errors import UserError
 from ..support.files import write_bytes
 from .chatter import muted
+from .linear import meter, to_display
 
 MAX_PIXELS = 250_000_000
 RAW_SUFFIXES = frozenset({".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"})
 HEIF_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
 WRITABLE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
-BITMAP_SUFFIXES = WRITABLE_SUFFIXES | {".jfif", ".pgm", ".ppm"}
+BITMAP_SUFFIXES = WRITABLE_SUFFIXES | {".hdr", ".jfif", ".pgm", ".ppm"}
 IMAGE_SUFFIXES = RAW_SUFFIXES | HEIF_SUFFIXES | BITMAP_SUFFIXES
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 DAMAGED = "it is damaged or not an image; replace or remove it"
@@ -27,14 +28,32 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
     """Read a photo as H×W×3 RGB, upright: uint16 if the file holds more than 8 bits, else uint8.
 
     Grey, palette and CMYK files become RGB, and alpha is dropped. RAW files are developed to sRGB with the camera's
-    white balance and no brightening, so a dark frame stays dark.
+    white balance and no brightening, so a dark frame stays dark. Radiance and float TIFF files hold linear light, and
+    are shown in sRGB with white at 1.
+    """
+    image = _read(Path(path))
+    return to_display(image, np.uint16) if image.dtype.kind == "f" else image
+
+
+def read_scene(path: str | os.PathLike[str], *, raw_as_light: bool = True) -> np.ndarray:
+    """Like `read_image`, but Radiance, float TIFF and RAW files give float32 linear light with all their highlights.
+
+    Its scale is arbitrary in such files, so it is metered to mid grey.
     """
     path = Path(path)
+    image = _read(path, _decode_linear_raw if raw_as_light and path.suffix.lower() in RAW_SUFFIXES else None)
+    return meter(image) if image.dtype.kind == "f" else image
+
+
+def _read(path: Path, decoder: Callable[[Path], np.ndarray] | None = None) -> np.ndarray:
     if not path.is_file():
         raise UserError(f"{path} is not a file: check the path")
     try:
         with muted():
-            return _choose_decoder(path)(path)
+            image = (decoder or _choose_decoder(path))(path)
+        if image.dtype.kind == "f" and not np.isfinite(image).all():
+            raise UserError("it holds NaN or infinity; replace those values")
+        return image
     except PermissionError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
     except UserError as error:
@@ -84,7 +103,7 @@ def _decode_bitmap(path: Path) -> np.ndarray:
     image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
     if image is None:
         raise UserError(DAMAGED)
-    if image.dtype not in (np.uint8, np.uint16):
+    if image.dtype not in (np.uint8, np.uint16, np.float32):
         raise UserError(f"its samples are {image.dtype}; save it with 8 or 16 bits")
     return image
 
@@ -109,11 +128,15 @@ def _decode_heif(path: Path) -> np.ndarray:
     return np.ascontiguousarray(pixels[..., [0, 1, 2] if pixels.shape[2] >= 3 else [0, 0, 0]])
 
 
-def _decode_raw(path: Path) -> np.ndarray:
+def _decode_linear_raw(path: Path) -> np.ndarray:
+    return to_float(_decode_raw(path, (1, 1)))
+
+
+def _decode_raw(path: Path, gamma: tuple[float, float] = (2.4, 12.92)) -> np.ndarray:
     import rawpy
 
     with path.open("rb") as file, rawpy.imread(file) as raw:
         _check_size(raw.sizes.width, raw.sizes.height)
         return raw.postprocess(
-            use_camera_wb=True, no_auto_bright=True, adjust_maximum_thr=0, gamma=(2.4, 12.92), output_bps=16
+            use_camera_wb=True, no_auto_bright=True, adjust_maximum_thr=0, gamma=gamma, output_bps=16
         )

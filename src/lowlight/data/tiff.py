@@ -6,7 +6,7 @@ leaves 16-bit negatives inverted and multiplies colours by their alpha.
 
 import numpy as np
 import tifffile
-from tifffile import PHOTOMETRIC
+from tifffile import PHOTOMETRIC, SAMPLEFORMAT
 
 from ..support.arrays import white_level
 from ..support.errors import UserError
@@ -17,13 +17,15 @@ JPEG = tifffile.COMPRESSION.JPEG  # its decoder turns YCbCr into RGB
 
 
 def decode_page(page: tifffile.TiffPage) -> np.ndarray:
-    """H×W×3, uint8 or uint16."""
-    if page.sampleformat != tifffile.SAMPLEFORMAT.UINT or page.bitspersample > 16:
+    """H×W×3, uint8, uint16 or float32."""
+    floats = page.sampleformat == SAMPLEFORMAT.IEEEFP and page.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.MINISBLACK)
+    if not floats and (page.sampleformat != SAMPLEFORMAT.UINT or page.bitspersample > 16):
         raise UserError(f"its samples are {page.dtype}; save it with 8 or 16 bits")
     planes = page.asarray(squeeze=False)[:, 0]  # planes × H × W × interleaved samples; one of the outer two is 1
     samples = planes.transpose(1, 2, 0, 3).reshape(page.imagelength, page.imagewidth, -1)
     mirrored, turns = ORIENTATIONS.get(page.tags.valueof("Orientation"), (False, 0))
-    pixels = _to_rgb(page, samples)
+    colours = [0, 1, 2] if samples.shape[2] >= 3 else [0, 0, 0]
+    pixels = samples[..., colours].astype(np.float32) if floats else _to_rgb(page, samples)
     return np.ascontiguousarray(np.rot90(pixels[:, ::-1] if mirrored else pixels, turns))
 
 

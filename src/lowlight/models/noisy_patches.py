@@ -6,17 +6,17 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ..synth import GENERIC
+from ..synth.camera.presets import REDUCED
 from ..training.batches import BatchSource, mixture, synthetic_patches
 
 
 def many_cameras(photos: Sequence[np.ndarray], size: int) -> BatchSource:
-    """The generic camera, weighted toward the commonest case: a dark 8-bit frame with a few grey levels of noise."""
+    """Reduced photos from many cameras, weighted toward the commonest case: a dark 8-bit frame with a few grey levels of noise."""
     wide = replace(
-        GENERIC, exposure=(0.015, 0.7), sigma_s=(0.001, 0.05), sigma_c=(0.0001, 0.006), jpeg_quality=(75, 98)
+        REDUCED, exposure=(0.015, 0.7), sigma_s=(0.001, 0.05), sigma_c=(0.0001, 0.006), jpeg_quality=(75, 98)
     )
     common = replace(
-        GENERIC,
+        REDUCED,
         exposure=(0.008, 0.12),
         sigma_s=(0.001, 0.011),
         sigma_c=(0.00006, 0.0008),

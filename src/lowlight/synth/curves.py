@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..data.linear import srgb
 from ..support.errors import UserError
 from .fits import FITS
 
@@ -32,7 +33,7 @@ def load_curve(name: str) -> Curve:
             return _fitted(number)
         return _interpolate(*(table[number - 1] for table in read_dorf()))
     if name.lower() == "srgb":
-        return lambda light: np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+        return srgb
     if match := re.fullmatch(r"gamma:(\d*\.?\d+)|scurve:(\d*\.?\d+):(\d*\.?\d+)", name.lower()):
         gamma, bend = float(match[1] or match[2]), float(match[3] or 0)
         if not (0.2 <= gamma <= 5 and bend <= 1):

@@ -104,5 +104,5 @@ def _draw_settings(camera: Camera, seed: int | Sequence[int]) -> dict[str, Any]:
 
 
 def sample_pair(clean: np.ndarray, index: int) -> np.ndarray:
-    """The dark image of the `sample` set's photo number `index`: the generic camera, with mild noise."""
+    """The dark image of the `sample` set's photo number `index`."""
     return darken(clean, SAMPLE_CAMERA, seed=index)

@@ -63,7 +63,7 @@ class Filler:
 
     def load(self, path: Path) -> np.ndarray:
         try:
-            return load_photo(path, self.recipe.patch)
+            return load_photo(path, self.recipe.patch, self.recipe.camera)
         except UserError as error:
             raise UnusablePhoto(str(error)) from None
 

@@ -7,9 +7,13 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
+
 from ..data.folders import for_each, list_images, output_names
-from ..data.images import encode_image, read_image
+from ..data.images import encode_image
+from ..data.linear import to_display
 from ..datasets import named_photos
+from ..support.arrays import convert
 from ..support.errors import UserError
 from ..support.fingerprints import code_digest, digest, file_digest
 from ..support.outputs import Output, open_folder, read_stamp
@@ -17,6 +21,7 @@ from .camera import Camera
 from .darkening import photograph
 from .recipe import table_hashes
 from .rendering import Renderer
+from .sampler import read_source
 from .store import NOISE_MODEL
 
 
@@ -47,9 +52,11 @@ def darken_files(
         source, (record, high, low) = file_digest(path), _outputs(out, names[path])
         if not force and record.exists() and all(output.holds(file, source, settings) for file in (high, low)):
             return
-        clean = read_image(path)
-        drawn = photograph(clean, camera, seed=[seed, zlib.crc32(os.fsencode(names[path].as_posix()))])
-        pictures = {high: clean, low: drawn.pop("low")}
+        scene, key = read_source(path, camera), zlib.crc32(os.fsencode(names[path].as_posix()))
+        linear = scene.dtype.kind == "f"
+        drawn = photograph(scene, camera, seed=[seed, key], linear=linear)
+        clean = to_display(scene, np.uint16) if linear else scene
+        pictures = {high: clean, low: convert(drawn.pop("low"), clean.dtype)}
         text = json.dumps(drawn | {"noise_model": NOISE_MODEL} | recipe).encode()
         output.claim(record, content=text)
         output.write(record, text)

@@ -12,7 +12,7 @@ from ..support.errors import UserError, unknown_name
 from ..support.files import write_text
 from .camera import CAMERAS, Camera
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it adds settings to version 1, and changes none
 MAX_PROFILE_BYTES = 1_000_000
 CameraLike = Camera | str | os.PathLike[str]
 
@@ -64,10 +64,8 @@ def _read_profile(path: Path) -> Camera:
         entries = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
         if not isinstance(entries, dict) or "format_version" not in entries:
             raise UserError("it has no format_version, so it is no camera profile: make one with `toolkit calibrate`")
-        if (version := entries.pop("format_version")) != FORMAT_VERSION:
-            raise UserError(
-                f"its format_version is {version!r} and this release reads the number 1: mend it or upgrade"
-            )
+        if (version := entries.pop("format_version")) not in range(1, FORMAT_VERSION + 1):
+            raise UserError(f"its format_version is {version!r} and this release reads 1 and 2: mend it or upgrade")
         entries.pop("notes", None)
         camera = _changed(Camera(), entries)
     except json.JSONDecodeError as error:

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..data.linear import to_display
 from ..support.arrays import from_float
 from ..support.errors import unknown_name
 from .camera import PATTERNS, Camera
@@ -28,7 +29,7 @@ class Renderer:
                 raise unknown_name("extra", name, EXTRAS)
         self.camera, self.also, self.dtype = camera, tuple(name for name in EXTRAS if name in also), np.dtype(dtype)
         self.is_eq8, self.menon = camera.is_eq8, camera.demosaic == "menon"
-        # The sensor's margin without and with processing. Menon's frames go to a library together, so all have one size.
+        # The sensor's margin without and with processing. Menon's frames are stacked, so they have one size.
         least = 8 if self.menon else 2
         most = least + PROCESSING_RADIUS * any(getattr(camera, name)[1] for name in PROCESSING)
         self.sensor_margins = most if self.menon else least, most
@@ -60,7 +61,7 @@ class Renderer:
 
         headroom = np.empty((1, 0, 0), np.float32)
         if tiles.dtype.kind == "f":
-            headroom, tiles = np.maximum(tiles, 1), from_float(load_curve("srgb")(tiles.clip(0, 1)), self.dtype)
+            headroom, tiles = np.maximum(tiles, 1), to_display(tiles, self.dtype)
         count, height, width = len(tiles), tiles.shape[1] - 2 * self.margin, tiles.shape[2] // 3 - 2 * self.margin
         layouts = tuple(lay_out(height, width, margin, self.sensor_margins[0]) for margin in self.sensor_margins)
         frame_shape = height + 2 * self.sensor_margins[1], width + 2 * self.sensor_margins[1]

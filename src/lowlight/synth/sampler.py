@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from ..data.images import read_image
+from ..data.images import read_scene
 from ..datasets import Dataset, Source, clean_photos
 from ..support.arrays import check_image, convert
 from ..support.errors import UserError
+from .camera import Camera
 from .camera.drawing import draw_captures, place_lamps
 from .profiles import CameraLike, load_camera
 from .rendering import Renderer
@@ -23,14 +24,22 @@ def check_patch(patch: int) -> None:
         raise UserError(f"the patch size is {patch}: it must be from 2 to {MAX_PATCH}")
 
 
-def load_photo(photo: Photo, patch: int) -> np.ndarray:
-    """A source photo as H×W×3 uint8, large enough for the patch."""
-    image = photo if isinstance(photo, np.ndarray) else read_image(photo)
-    check_image(image)
+def read_source(path: str | os.PathLike[str], camera: Camera) -> np.ndarray:
+    """Eq. 8 darkens a photo as it is displayed, so it has no use for a RAW file's highlights."""
+    return read_scene(path, raw_as_light=not camera.is_eq8)
+
+
+def load_photo(photo: Photo, patch: int, camera: Camera) -> np.ndarray:
+    """A source photo as H×W×3, large enough for the patch: uint8, or float32 for a file of linear light."""
+    if isinstance(photo, np.ndarray):
+        check_image(image := photo)
+    else:
+        image = read_source(photo, camera)
     if min(image.shape[:2]) < patch:
         name, size = "a photo" if image is photo else photo, f"{image.shape[1]}×{image.shape[0]}"
         raise UserError(f"{name} is {size}, smaller than the {patch}×{patch} patch: remove it or lower `patch`")
-    image = convert(image, np.uint8)
+    if image is photo or image.dtype.kind != "f":
+        image = convert(image, np.uint8)
     return np.require(np.dstack([image] * 3) if image.ndim == 2 else image, requirements=["C", "W"])
 
 
@@ -70,7 +79,8 @@ class PatchSampler:
         if not found:
             raise UserError("there are no photos to cut patches from: give at least one")
         rng, share = np.random.default_rng(seed), memory // len(found)
-        self.photos, corners = zip(*(_window(load_photo(one, patch), patch, share, rng) for one in found), strict=True)
+        loaded = (load_photo(one, patch, self.renderer.camera) for one in found)
+        self.photos, corners = zip(*(_window(photo, patch, share, rng) for photo in loaded), strict=True)
         self._corners = np.array(corners)
         self._sizes = np.array([photo.shape[:2] for photo in self.photos])
 
@@ -87,4 +97,14 @@ class PatchSampler:
             cut(self.photos[source], ys[n : n + 1], xs[n : n + 1], patch, patch) for n, source in enumerate(sources)
         ]
         places = {"source": sources, "y": ys + self._corners[sources, 0], "x": xs + self._corners[sources, 1]}
-        return self.renderer.render(np.concatenate(tiles), captures) | self.renderer.describe(captures) | places
+        return self._render(tiles, captures) | self.renderer.describe(captures) | places
+
+    def _render(self, tiles: list[np.ndarray], captures: np.ndarray) -> dict[str, np.ndarray]:
+        """The engine takes linear and displayed tiles apart."""
+        linear = np.array([tile.dtype.kind == "f" for tile in tiles])
+        groups = [rows for rows in map(np.flatnonzero, (linear, ~linear)) if len(rows)]
+        parts = [self.renderer.render(np.concatenate([tiles[n] for n in rows]), captures[rows]) for rows in groups]
+        if len(parts) == 1:
+            return parts[0]
+        order = np.argsort(np.concatenate(groups))
+        return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}

@@ -11,7 +11,7 @@ import torch
 
 from ...baselines.noise.planes import require_side
 from .clipping import unclip
-from .processed import find_processing, processed_variance
+from .processed import processed_variance
 from .shaped import STRATA, Flats, correlated_variance, find_flats
 from .spectra import SIDE, Spectra, deviation, measure, per_sample, ramp
 from .white import white_variance
@@ -51,7 +51,7 @@ def analyse(spectra: Spectra) -> Analysis:
 
     seen = flats.spectrum[:, :, -1].lerp(correlated, tilt[..., None])
     level = per_sample(seen)
-    unclipped = unclip(level, flats.means[..., ::4])
+    unclipped = unclip(level, flats.means[..., ::4], spectra.rounding)
     local = (seen * (unclipped / level)[:, None]).mean(-1)
     varying = _dependence(flats, witness, (local / white).log() - chance)
     # Noise is everywhere alike. Luma energy that comes and goes in every band is a scene, however it is correlated.
@@ -64,9 +64,9 @@ def analyse(spectra: Spectra) -> Analysis:
     fine_chroma = witness * ramp((logs[:, -1, -1] - logs[:, 0, -1]).exp(), 0.2, 0.4)
     processed = ramp(rise[:, 0], 0.5, 1).lerp(tilt[:, -1], fine_chroma)
     if not processed.is_cpu or processed.any():  # on a GPU, asking would take longer than the work
-        plateau, sureness = find_processing(spectra)
+        learned, sureness = processed_variance(spectra)
         processed = processed * sureness
-        variance = variance.lerp(processed_variance(spectra.energy, plateau).maximum(variance), processed)
+        variance = variance.lerp(learned, processed)
     return Analysis(variance, unclipped.sum(1) / level.sum(1), tilt, processed, flats)
 
 

@@ -18,16 +18,19 @@ REACH, STEPS = 5, 2048  # the table covers r from 0 to REACH
 LEAST_SHARE = 0.2  # a signal at the clipping level leaves 0.34; far less is specks on black, and not noise
 
 
-def surviving_share(means: torch.Tensor, variance: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def surviving_share(
+    means: torch.Tensor, variance: torch.Tensor, rounding: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
     """The mean f over N × strata × size block means on 0..1, and its derivative by ln σ², each N × strata.
 
-    `variance` is N × strata, or N × 1.
+    `variance` is N × strata, or N × 1. It includes `rounding` (N × 1), which comes after the clipping and survives it.
     """
-    top = (STEPS / REACH * variance.rsqrt())[..., None]
+    analogue = (1 - rounding / variance).clamp_(min=0.05)
+    top = (STEPS / REACH * (analogue * variance).rsqrt())[..., None]
     above = means * top
     rooms = torch.cat([above, top - above], -1).clamp_(max=STEPS).int()  # to black, and to white
     both = _table(means.device).index_select(0, rooms.flatten()).view_as(rooms).sum(-1) / means.shape[-1]
-    return (both.real - 1).clamp_(min=1e-3), both.imag
+    return (analogue * (both.real - 2) + 1).clamp_(min=1e-3), both.imag
 
 
 def newton_step(variance: torch.Tensor, wanted: torch.Tensor, elasticity: torch.Tensor) -> torch.Tensor:
@@ -35,11 +38,11 @@ def newton_step(variance: torch.Tensor, wanted: torch.Tensor, elasticity: torch.
     return variance * (wanted / variance) ** (1 / (1 + elasticity.clamp(min=-0.6)))
 
 
-def unclip(seen: torch.Tensor, means: torch.Tensor) -> torch.Tensor:
+def unclip(seen: torch.Tensor, means: torch.Tensor, rounding: torch.Tensor) -> torch.Tensor:
     """The N × strata variances before clipping, from those seen in blocks with these means."""
     variance = seen
     for _ in range(2):
-        share, slope = surviving_share(means, variance)
+        share, slope = surviving_share(means, variance, rounding)
         variance = newton_step(variance, seen / share, slope / share).minimum(seen / LEAST_SHARE)
     return variance
 

@@ -8,7 +8,6 @@ import torch
 
 from ...baselines.noise.planes import require_side
 from . import analyse
-from .processed import find_processing, processed_variance
 from .shaped import find_flats
 from .spectra import SIDE, Spectra, deviation, measure, take, whole
 
@@ -45,8 +44,8 @@ def _relative(variance: torch.Tensor, span: torch.Tensor) -> torch.Tensor:
 
 
 def _after_processing(planes: Spectra, strata: torch.Tensor) -> torch.Tensor:
-    plateau = find_processing(planes)[0][:, None]
-    energy = take(planes.energy, strata).movedim(3, 1)
+    """Processing empties the fine bands, so the course is that of the second one."""
+    levels = take(planes.energy[:, 0, 2], strata).median(-1).values
     # Unbounded, a brightness at which everything is textured would read as far noisier than the rest.
-    levels = energy[:, :, 0, 2].median(-1).values.clamp(plateau / 2, plateau * 1.5)
-    return processed_variance(energy.flatten(0, 1), levels.flatten()).view_as(levels)
+    typical = levels.median(1, keepdim=True).values
+    return levels.clamp(typical / 2, typical * 1.5)

@@ -1,44 +1,57 @@
 """Noise that has been through a camera's noise reduction and JPEG.
 
-Both keep the coefficients that are large and zero the others. So the fine bands are empty, flat areas are smoother
-than the rest, and wherever there is detail the noise survives with it, at the level that it has in the coarse bands.
-That level is read from the blocks that were not wiped flat, and a coefficient counts as noise up to a multiple of it.
+Both keep the coefficients that are large and drop the others, so flat areas are smoother than the rest and no formula
+gives the level. A small network reads it from how each band's energy is spread over the blocks. It was fitted on
+synthetic cameras alone, by scripts/fit_processed_noise.py.
 """
 
+import functools
+from pathlib import Path
+
 import torch
+from safetensors.torch import load_file
+from torch.nn import functional
 
 from ...baselines.noise.planes import sort
-from .spectra import TINY, Spectra, per_sample, ramp, whole
+from .spectra import Spectra, ramp
 
-WIPED = 4  # a block whose coarse bands are within this factor of rounding error has been wiped flat
-QUANTILE = 0.35  # of the second band's energy, over the other blocks
-# The most that is noise in luma and chroma, in units of that quantile. These are fitted, to Canon cameras: the quantile
-# is below the mean, the coarser bands hold more, and quantisation adds an error of its own.
-CEILINGS = (6.5, 1.6)
-
-
-def find_processing(spectra: Spectra) -> tuple[torch.Tensor, torch.Tensor]:
-    """For each image, the noise's level in the second band, and from 0 to 1 whether it was processed like this."""
-    _, coarse, second, *_, finest = spectra.energy[:, 0].unbind(1)
-    rounding = _quantile(finest, finest > 2 * TINY, 0.5)
-    kept = coarse.lerp(second, 2 / 3) > WIPED * rounding[:, None]
-    level, coarse_level = _quantile(torch.stack([second, coarse]), kept, QUANTILE)
-
-    residue = finest.sqrt().mean(1).square()
-    grey_level = spectra.means.shape[1] / (255 * spectra.span).square()  # one step of 8 bits, as an energy in luma
-    emptied = ramp(level / residue, 10, 25) * ramp(residue / grey_level, 1.2, 0.6)
-    # A soft picture has empty fine bands too, but its spectrum does not level off.
-    sureness = emptied * ramp(coarse_level / level, 12, 6) * (kept.sum(1) > kept.shape[1] / 10)
-    return level, sureness.square()
+WEIGHTS = Path(__file__).parents[1] / "weights" / "adaptive.safetensors"
+QUANTILES = (0.03, 0.12, 0.3, 0.5, 0.7, 0.9)
+FLOOR = 0.02  # grey levels squared, which is well under rounding's 1/12
+OFFSET = 0.3  # grey levels. The network gives the log of the level plus this, so that a clean photo has a value.
+GREY_LEVELS = 255
 
 
-def processed_variance(energy: torch.Tensor, level: torch.Tensor) -> torch.Tensor:
-    """The mean noise variance of N × group × band × blocks energies, whose second band has this noise level."""
-    ceilings = level[:, None] * level.new_tensor(CEILINGS[: energy.shape[1]])
-    return per_sample(whole(energy.minimum(ceilings[..., None, None]).mean(-1)))
+def describe(spectra: Spectra) -> torch.Tensor:
+    """N × 104 features: each band's log energy at the quantiles, and in the flattest blocks."""
+    energy = spectra.energy * (GREY_LEVELS * spectra.span).square()[:, None, None, None]
+    if energy.shape[1] == 1:  # as if it were saved in RGB
+        energy = torch.cat([3 * energy, torch.zeros_like(energy)], 1)
+    logs = (energy + FLOOR).log_()
+    texture = spectra.around(logs[:, 0, 1:4].mean(1))
+    rows = torch.cat([logs.flatten(1, 2), texture[:, None]], 1)
+    places = (spectra.live.sum(1, keepdim=True) * rows.new_tensor(QUANTILES)).long()
+    ranked = sort(rows.where(spectra.live[:, None], torch.inf))
+    quantiles = ranked.gather(2, places[:, None].expand(-1, rows.shape[1], -1))
+    flat = (spectra.live & (texture <= quantiles[:, -1, 1:2])).to(rows.dtype)
+    in_flat = (rows[:, :-1] @ flat[..., None])[..., 0] / flat.sum(1, keepdim=True).clamp(min=1)
+    return torch.cat([quantiles.flatten(1), in_flat], 1).nan_to_num(posinf=0) / 4
 
 
-def _quantile(values: torch.Tensor, chosen: torch.Tensor, share: float) -> torch.Tensor:
-    """Of each row's chosen values, or 1 if there are none."""
-    place = (chosen.sum(1, keepdim=True) * share).long().expand(*values.shape[:-1], 1)
-    return sort(values.where(chosen, torch.inf)).gather(-1, place)[..., 0].nan_to_num(posinf=1)
+def predict(features: torch.Tensor, weights: dict[str, torch.Tensor]) -> torch.Tensor:
+    """N × (the log level, the logit of its having been processed)."""
+    for layer in "12":
+        features = functional.silu(functional.linear(features, weights[f"weight{layer}"], weights[f"bias{layer}"]))
+    return functional.linear(features, weights["weight3"], weights["bias3"])
+
+
+def processed_variance(spectra: Spectra) -> tuple[torch.Tensor, torch.Tensor]:
+    """Each image's variance on its spectra's scale, and from 0 to 1 whether it was processed like this."""
+    log_level, logit = predict(describe(spectra), _weights(spectra.energy.device)).unbind(1)
+    level = (log_level.exp() - OFFSET).clamp(min=0)
+    return (level / (GREY_LEVELS * spectra.span)).square(), ramp(logit, -1, 1)
+
+
+@functools.cache
+def _weights(device: torch.device) -> dict[str, torch.Tensor]:
+    return {name: tensor.to(device) for name, tensor in load_file(WEIGHTS).items()}

@@ -29,6 +29,7 @@ class Spectra:
     means: torch.Tensor  # N × C × B
     live: torch.Tensor  # N × B: false for blocks in or beside padding, captions and burnt-out areas
     span: torch.Tensor  # N: what 1 is in the image's units
+    rounding: torch.Tensor  # N × 1: the variance that comes from the steps between the image's levels
     grid: tuple[int, int]
 
     def around(self, values: torch.Tensor) -> torch.Tensor:
@@ -99,7 +100,9 @@ def measure(batch: torch.Tensor) -> Spectra:
     drawing = live.sum(1, keepdim=True) < live.shape[1] / 10
     energy = torch.cat([bumps[:, :, None], energy], 2).mul_((~constant / span[:, None] ** 2)[:, None, None]).add_(TINY)
     means = (_matrices(channels, batch.device)[0].T @ coarse / SIDE - low[:, None, None]) / span[:, None, None]
-    return Spectra(energy, means.clamp_(0, 1), live | drawing, span, grid)
+    gaps = batch[:, :1, :: max(1, height // 8)].float().diff().abs().flatten(1) / span[:, None]
+    step_between_levels = gaps.where(gaps > 1e-6, torch.inf).amin(1, keepdim=True).nan_to_num(posinf=0)
+    return Spectra(energy, means.clamp_(0, 1), live | drawing, span, step_between_levels.square() / 12, grid)
 
 
 def _transform(pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

@@ -31,11 +31,13 @@ def white_variance(spectra: Spectra) -> torch.Tensor:
     flatter = (strata.shape[1] + 1) // 2
     variance = seen[:, :, -1:, :flatter].mean(3, keepdim=True)
     rough = per_sample(variance)[:, 0]
-    variance = variance * (unclip(rough, means[:, :flatter].flatten(1)[:, None, ::4]) / rough)[:, None, None]
+    variance = (
+        variance * (unclip(rough, means[:, :flatter].flatten(1)[:, None, ::4], spectra.rounding) / rough)[:, None, None]
+    )
     ceiling = seen[:, :, -1:].mean(3, keepdim=True) / LEAST_SHARE
     for _ in range(ROUNDS):
         level = per_sample(variance)
-        share, slope = (part[:, None, None] for part in surviving_share(means, level[:, 0]))
+        share, slope = (part[:, None, None] for part in surviving_share(means, level[:, 0], spectra.rounding))
         # Where the signal varies within a block, more is clipped than its mean suggests. The slope stands in for
         # half the curvature of the share, which it nearly equals wherever either matters.
         shortfall = slope / share * (spread / level[:, None] - share).clamp(0, 1)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import torch
 
-from ...synth import GENERIC
+from ...synth.camera.presets import REDUCED
 from ...training.batches import Batch, BatchSource, random_crops, synthetic_patches
 from ...training.data import TrainingData
 from ...training.loop import Objective, Phase, adam, constant, muon
@@ -81,7 +81,7 @@ def interpolator_warm_up(network: Nai2, thumbnails: list[np.ndarray], steps: int
         return log_error(network.interpolator(batch["dark"]), (clean + metered) / 2, 1e-2).mean()
 
     scenes = [cv2.resize(thumbnail, (56, 56), interpolation=cv2.INTER_AREA) for thumbnail in thumbnails]
-    pairs = synthetic_patches(scenes, replace(GENERIC, exposure=(0.008, 0.3), jpeg_share=0), 48)
+    pairs = synthetic_patches(scenes, replace(REDUCED, exposure=(0.008, 0.3), jpeg_share=0), 48)
     objective = Objective("interpolator warm-up", network.interpolator, loss, adam(1e-3))
     return Phase(steps, BATCH, pairs, [objective], mixed_precision=False)
 

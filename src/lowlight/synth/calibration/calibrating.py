@@ -21,7 +21,8 @@ from .reading import Reading, flat_table, read_file
 MOST_PHOTOS = 200
 OTHER_CURVES = ("gamma:2.2", "scurve:2.6:0.45", "50", "60")
 # A model is preferred to a simpler or commoner one if its misfit is under this part of the other's.
-BETTER_KIND, BETTER_CURVE, BETTER_SPLIT = 0.93, 0.97, 0.7
+BETTER_MODEL, BETTER_SPLIT = 0.93, 0.7
+DISTINCT = 0.8  # the RMS difference of two groups' residuals, from which on they are worth fitting apart
 FEWEST_PHOTOS = 3  # of one camera among several
 MOST_SPLITS = 2  # so there are at most four cameras
 Paths = Iterable[str | os.PathLike[str]]
@@ -74,7 +75,7 @@ def calibrate(photos: Paths, references: Paths | None = None) -> Calibration:
         groups = []
         for members, fit in fits:
             own = {int(photo): readings[photo] for photo in members}
-            best = search.best_response(members, fit, with_demosaic=len(fits) == 1)
+            best = search.best_response(members, fit, with_demosaic=len(fits) == 1 and fit.kind == "developed")
             groups.append(Group(fitted_camera(best, own), best.kind, list(own.values())))
     camera = mixture([group.camera for group in groups], [len(group.readings) for group in groups])
     cells = flat_table(readings)
@@ -89,31 +90,33 @@ class _Search:
         self.qualities = np.array([reading.jpeg_quality for reading in readings])
 
     def best_kind(self, photos: np.ndarray) -> NoiseFit:
-        cells = self._cells(photos)
-        return _simplest(
-            BETTER_KIND, *self._refine(cells, [first_guess(cells, len(self.readings), kind) for kind in KINDS])
-        )
+        """A camera that saves JPEGs nearly always reduces their noise, so of those that is the usual kind."""
+        cells, usual = self._cells(photos), "processed" if self.qualities[photos].all() else "developed"
+        starts = [first_guess(cells, len(self.readings), kind) for kind in dict.fromkeys([usual, *KINDS])]
+        return _simplest(*self._refine(cells, starts))
 
     def best_response(self, photos: np.ndarray, fit: NoiseFit, *, with_demosaic: bool) -> NoiseFit:
         """All modes of a camera share its demosaic, so that is chosen only for a single one."""
         cells = self._cells(photos)
         starts = [first_guess(cells, len(self.readings), fit.kind, crf) for crf in OTHER_CURVES]
-        best = _simplest(BETTER_CURVE, fit, *self._refine(cells, starts))
+        best = _simplest(fit, *self._refine(cells, starts))
         if with_demosaic:
-            best = _simplest(BETTER_KIND, best, *self._refine(cells, [replace(best, demosaic="bilinear")]))
+            best = _simplest(best, *self._refine(cells, [replace(best, demosaic="bilinear")]))
         return best
 
     def split(self, photos: np.ndarray, fit: NoiseFit, depth: int) -> list[tuple[np.ndarray, NoiseFit]]:
         """Photos from another camera leave another pattern in what one fit cannot explain."""
         if not depth or len(photos) < 2 * FEWEST_PHOTOS or fit.residuals is None:
             return [(photos, fit)]
-        compressed = self.qualities[photos] > 0
-        if FEWEST_PHOTOS <= compressed.sum() <= len(photos) - FEWEST_PHOTOS:
-            first = compressed
-        else:
-            first = hierarchy.fcluster(hierarchy.ward(np.nan_to_num(fit.residuals[photos])), 2, "maxclust") == 1
+        compressed, residuals = self.qualities[photos] > 0, np.nan_to_num(fit.residuals[photos])
+        by_format = FEWEST_PHOTOS <= compressed.sum() <= len(photos) - FEWEST_PHOTOS
+        first = compressed if by_format else hierarchy.fcluster(hierarchy.ward(residuals), 2, "maxclust") == 1
         parts = photos[first], photos[~first]
         if min(map(len, parts)) < FEWEST_PHOTOS:
+            return [(photos, fit)]
+        distance = np.sqrt(np.square(residuals[first].mean(0) - residuals[~first].mean(0)).mean())
+        print("distance", distance)  # DEBUG
+        if distance < DISTINCT and not by_format:
             return [(photos, fit)]
         fits = [self.best_kind(part) for part in parts]
         if np.average([one.misfit for one in fits], weights=list(map(len, parts))) > BETTER_SPLIT * fit.misfit:
@@ -125,10 +128,10 @@ class _Search:
         return replace(cells, photo=photos[cells.photo])
 
     def _refine(self, cells: Cells, starts: list[NoiseFit]) -> list[NoiseFit]:
-        return list(self.executor.map(lambda start: refine(start, cells, self.qualities, rounds=2), starts))
+        return list(self.executor.map(lambda start: refine(start, cells, self.qualities, rounds=3), starts))
 
 
-def _simplest(margin: float, usual: NoiseFit, *others: NoiseFit) -> NoiseFit:
+def _simplest(usual: NoiseFit, *others: NoiseFit) -> NoiseFit:
     best = min(others, key=lambda fit: fit.misfit)
     print([(f.kind, f.crf, f.demosaic, round(f.misfit, 3)) for f in (usual, *others)])  # DEBUG
-    return best if best.misfit < margin * usual.misfit else usual
+    return best if best.misfit < BETTER_MODEL * usual.misfit else usual

@@ -53,8 +53,8 @@ KINDS = {
     "processed": SENSOR
     | MATRIX
     | {
-        "luma_denoise": Unknown(1, 0.3, 0, 8),
-        "chroma_denoise": Unknown(3, 0.8, 0, 30),
+        "luma_denoise": Unknown(2, 0.5, 0, 8),
+        "chroma_denoise": Unknown(4, 1.5, 0, 30),
         "sharpening": Unknown(0.3, 0.15, 0, 1.5),
     },
 }

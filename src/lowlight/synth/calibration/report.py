@@ -1,5 +1,6 @@
 """`toolkit calibrate`: the profile, and the evidence that it fits."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,17 +10,20 @@ from matplotlib.figure import Figure
 
 from ...data.catalogue import sample_photos
 from ...data.images import read_image
-from ...datasets import named_photos
+from ...datasets import load_dataset, named_photos
 from ...support.errors import UserError
 from ...support.outputs import open_file
 from ...support.plots import to_png
 from ..darkening import darken
 from ..profiles import profile_text
 from ..store import NOISE_MODEL
-from .calibrating import WELL_EXPOSED, Calibration, Reading, calibrate, flat_table, read_photo
+from .calibrating import Calibration, Group, calibrate
 from .measuring import BRIGHTNESS_EDGES, Cells
+from .ranges import WELL_EXPOSED
+from .reading import Reading, flat_table, read_photo
 
 CHANNELS = {"red": "#c0392b", "green": "#1e8449", "blue": "#2459a8"}
+KINDS = {"developed": "at full size", "reduced": "reduced in size", "processed": "with noise reduction"}
 TRIALS = 20
 SHOWN = 6
 
@@ -28,29 +32,52 @@ SHOWN = 6
 class Report:
     picture: Path
     lines: list[str]
+    findings: list[str]  # the cameras that were found, and what the photos cannot tell
     skipped: list[str]
 
 
-def calibrate_files(inputs: Iterable[Path], out: Path, *, force: bool = False) -> Report:
+def calibrate_files(inputs: Iterable[Path], out: Path, *, references: bool = False, force: bool = False) -> Report:
     """Write the profile to `out`, and beside it a picture that compares the photos with what the profile makes."""
     if out.is_dir() or (picture := out.with_suffix(".png")) == out:
         raise UserError(f"`out` must name a JSON file, such as camera.json, and not {out}")
+    inputs = list(inputs)
     paths = list(named_photos(inputs, "dark"))
-    with open_file(out, "calibrate", picture, inputs=paths, force=force) as output:
+    clean = _references(inputs, paths) if references else None
+    with open_file(out, "calibrate", picture, inputs=[*paths, *(clean or ())], force=force) as output:
         output.claim(picture)
-        calibration = calibrate(paths)
-        notes = {"photos": len(calibration.readings), "noise_model": NOISE_MODEL}
+        calibration = calibrate(paths, clean)
+        notes = {"photos": len(calibration.readings), "findings": _findings(calibration), "noise_model": NOISE_MODEL}
         profile, synthetic = profile_text(calibration.camera, notes).encode(), _imitate(calibration)
         output.write_all({out: profile, picture: _draw(calibration, synthetic)})
-    return Report(picture, _compare(calibration, synthetic), calibration.skipped)
+    return Report(picture, _compare(calibration, synthetic), _findings(calibration), calibration.skipped)
+
+
+def _references(inputs: list[Path], photos: list[Path]) -> list[Path]:
+    sets = [load_dataset(given if given.exists() else str(given), "all").require(pairs=True) for given in inputs]
+    known = {item.low.resolve(): item.high for dataset in sets for item in dataset.items if item.high}
+    return [known[photo.resolve()] for photo in photos]
+
+
+def _findings(calibration: Calibration) -> list[str]:
+    def describe(group: Group) -> str:
+        camera, count = group.camera, len(group.readings)
+        low, high = camera.softness
+        return f"{count} photo{'s' * (count > 1)}: {KINDS[group.kind]}; curve {camera.crf[0]}, softness {low:.1f} to {high:.1f}."
+
+    return [*map(describe, calibration.groups), *(f"Unsure: {doubt}." for doubt in calibration.doubts)]
 
 
 def _imitate(calibration: Calibration) -> list[Reading]:
     """The sample photos through the fitted camera, over its range of exposure, measured as the real ones were."""
     scenes = [read_image(path) for path in sample_photos()]
-    exposures = np.geomspace(*calibration.camera.exposure, 2 * TRIALS + 1)[1::2]
-    cameras = [replace(calibration.camera, exposure=exposure) for exposure in exposures]
-    return [read_photo(darken(scenes[n % len(scenes)], camera, seed=n)) for n, camera in enumerate(cameras)]
+    cameras = [
+        replace(group.camera, exposure=exposure)
+        for group in calibration.groups
+        for count in [math.ceil(TRIALS * len(group.readings) / len(calibration.readings))]
+        for exposure in np.geomspace(*group.camera.exposure, 2 * count + 1)[1::2]
+    ]
+    readings = (read_photo(darken(scenes[n % len(scenes)], camera, seed=n)) for n, camera in enumerate(cameras))
+    return [reading for reading in readings if reading]
 
 
 def _noise_curve(cells: Cells, channel: int) -> np.ndarray:

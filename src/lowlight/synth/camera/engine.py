@@ -5,9 +5,6 @@
 """
 
 import math
-import zlib
-from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from numpy import float32 as f32
@@ -101,139 +98,126 @@ def _rms_error(levels: np.ndarray, ideal: np.ndarray) -> float:
     return np.sqrt(total / 2**30 / len(ideal))
 
 
-def _compile(stages_digest: int) -> tuple[Callable[..., None], Callable[..., None]]:
-    """numba's cache misses an edit to a stage in another file, but it does compare what a kernel closes over."""
+@compiled
+def full_camera(
+    tiles: np.ndarray,
+    headroom: np.ndarray,
+    captures: np.ndarray,
+    curves: Arrays,
+    layouts: tuple[Layout, Layout],
+    blocks: jpeg.Blocks,
+    correction: float,
+    demosaiced: np.ndarray,
+    outputs: Arrays,
+) -> None:
+    """The second layout has the margin that noise reduction and sharpening need."""
+    (inverses, responses, levels), (low, clean, sigma, dark, raw, frames) = curves, outputs
+    height, width, most = low.shape[1], low.shape[2] // 3, tiles.shape[1] * tiles.shape[2] // 3
+    scene, rgb, other = np.zeros((3, most), f32), np.zeros((3, most), f32), np.zeros((3, most), f32)
+    spare, steps = np.zeros((3, max(most, len(blocks[0])) + 1), f32), np.zeros((3, most), u32)
+    light, frame, z, bands = np.zeros(most, f32), np.zeros(most, f32), np.zeros(most, f32), np.zeros(most, f32)
+    table, row_numbers = np.zeros(256 if tiles.itemsize == 1 else 0, f32), np.arange(tiles.shape[1]).astype(u32)
+    own_ideal, outer = np.zeros((height, 3 * width), f32), (tiles.shape[1] - height) // 2
 
-    @compiled
-    def full_camera(
-        tiles: np.ndarray,
-        headroom: np.ndarray,
-        captures: np.ndarray,
-        curves: Arrays,
-        layouts: tuple[Layout, Layout],
-        blocks: jpeg.Blocks,
-        correction: float,
-        demosaiced: np.ndarray,
-        outputs: Arrays,
-    ) -> int:
-        """The second layout has the margin that noise reduction and sharpening need."""
-        (inverses, responses, levels), (low, clean, sigma, dark, raw, frames) = curves, outputs
-        height, width, most = low.shape[1], low.shape[2] // 3, tiles.shape[1] * tiles.shape[2] // 3
-        scene, rgb, other = np.zeros((3, most), f32), np.zeros((3, most), f32), np.zeros((3, most), f32)
-        spare, steps = np.zeros((3, max(most, len(blocks[0])) + 1), f32), np.zeros((3, most), u32)
-        light, frame, z, bands = np.zeros(most, f32), np.zeros(most, f32), np.zeros(most, f32), np.zeros(most, f32)
-        table, row_numbers = np.zeros(256 if tiles.itemsize == 1 else 0, f32), np.arange(tiles.shape[1]).astype(u32)
-        own_ideal, outer = np.zeros((height, 3 * width), f32), (tiles.shape[1] - height) // 2
+    for n in range(len(tiles)):
+        p, ideal = captures[n], dark[n] if len(dark) else own_ideal
+        denoised = p["luma_denoise"] > 0 or p["chroma_denoise"] > 0
+        resized = p["aliasing"] < ONE or p["reduction"] > 0
+        layout = layouts[1 if denoised or p["sharpening"] else 0]
+        margin, sites, positions = layout[0], layout[1][p["pattern"]], layout[2]
+        rows, stride, size = height + 2 * margin, width + 2 * margin, len(sites)
+        first, matrix = p["first_row"] * (width + 2 * layouts[0][0]), sensor.colour_matrix(p)
+        crop(tiles[n], outer * (tiles.shape[2] + 3), tiles.shape[2], height, 3 * width, clean[n], 0)
 
-        for n in range(len(tiles)):
-            p, ideal = captures[n], dark[n] if len(dark) else own_ideal
-            denoised = p["luma_denoise"] > 0 or p["chroma_denoise"] > 0
-            resized = p["aliasing"] < ONE or p["reduction"] > 0
-            layout = layouts[1 if denoised or p["sharpening"] else 0]
-            margin, sites, positions = layout[0], layout[1][p["pattern"]], layout[2]
-            rows, stride, size = height + 2 * margin, width + 2 * margin, len(sites)
-            first, matrix = p["first_row"] * (width + 2 * layouts[0][0]), sensor.colour_matrix(p)
-            crop(tiles[n], outer * (tiles.shape[2] + 3), tiles.shape[2], height, 3 * width, clean[n], 0)
+        # The scene and the optics.
+        above_white = headroom[n if len(headroom) > 1 else 0]
+        _through_optics(tiles[n], above_white, p, inverses[p["curve"]], (rows, stride), (scene, other, spare, table))
+        optics.expose(scene, p, layout[4], layout[5])
 
-            # The scene and the optics.
-            above_white = headroom[n if len(headroom) > 1 else 0]
-            _through_optics(
-                tiles[n], above_white, p, inverses[p["curve"]], (rows, stride), (scene, other, spare, table)
-            )
-            optics.expose(scene, p, layout[4], layout[5])
+        # What a camera without noise would show.
+        if p["sharpening"]:
+            for c in range(3):
+                copy_items(scene[c], 0, rgb[c], 0, size)
+            _process(rgb, p, False, size, stride, spare)
+        processing.respond(rgb if p["sharpening"] else scene, responses[p["curve"]], margin, steps, ideal)
 
-            # What a camera without noise would show.
-            if p["sharpening"]:
-                for c in range(3):
-                    copy_items(scene[c], 0, rgb[c], 0, size)
-                _process(rgb, p, False, size, stride, spare)
-            processing.respond(rgb if p["sharpening"] else scene, responses[p["curve"]], margin, steps, ideal)
+        # The sensor.
+        if p["bits"]:
+            sensor.saturate(scene, size)
+        if p["colour_matrix"] > ONE:
+            mix_colours(scene, size, sensor.invert(matrix))
+        sensor.mosaic(scene, sites, light)
+        _read_out(light, p, layout, first, stride, (frame, z, bands, row_numbers))
+        if len(raw):
+            sensor.undo_white_balance(frame, p, sites, z)
+            crop(z, margin * (stride + 1), stride, height, width, raw[n], 0)
 
-            # The sensor.
-            if p["bits"]:
-                sensor.saturate(scene, size)
-            if p["colour_matrix"] > ONE:
-                mix_colours(scene, size, sensor.invert(matrix))
-            sensor.mosaic(scene, sites, light)
-            _read_out(light, p, layout, first, stride, (frame, z, bands, row_numbers))
-            if len(raw):
-                sensor.undo_white_balance(frame, p, sites, z)
-                crop(z, margin * (stride + 1), stride, height, width, raw[n], 0)
+        # The demosaic, at full size or reduced.
+        if resized:
+            resizing.fade_mosaic(frame, light, p, size)
+        if len(frames):
+            copy_items(frame, 0, frames[n], 0, size)
+            continue
+        if len(demosaiced):
+            for c in range(3):
+                copy_items(demosaiced[n, c], 0, rgb[c], 0, size)
+        else:
+            processing.demosaic(frame, sites, stride, f32(correction), rgb)
+        if resized:
+            resizing.make_grain(p, first, positions, stride, z, other)
+            resizing.add_reduced(rgb, scene, other, bands, p, size)
 
-            # The demosaic, at full size or reduced.
-            if resized:
-                resizing.fade_mosaic(frame, light, p, size)
-            if len(frames):
-                copy_items(frame, 0, frames[n], 0, size)
-                continue
-            if len(demosaiced):
-                for c in range(3):
-                    copy_items(demosaiced[n, c], 0, rgb[c], 0, size)
-            else:
-                processing.demosaic(frame, sites, stride, f32(correction), rgb)
-            if resized:
-                resizing.make_grain(p, first, positions, stride, z, other)
-                resizing.add_reduced(rgb, scene, other, bands, p, size)
-
-            # The processing.
-            if p["colour_matrix"] > ONE:
-                mix_colours(rgb, size, matrix)
-            if denoised or p["sharpening"]:
-                _process(rgb, p, denoised, size, stride, spare)
-            processing.respond(rgb, levels[p["curve"]], margin, steps, low[n])
-            if p["jpeg_quality"]:
-                jpeg.compress(low[n], p["jpeg_quality"], blocks, other, spare)
-            sigma[n] = _rms_error(low[n].reshape(-1), ideal.reshape(-1))
-        return stages_digest
-
-    @compiled
-    def eq8_camera(
-        tiles: np.ndarray,
-        captures: np.ndarray,
-        curves: Arrays,
-        layout: Layout,
-        correction: float,
-        demosaiced: np.ndarray,
-        outputs: Arrays,
-    ) -> int:
-        """The stages that Eq. 8 has. It reads one colour at each site, and its `dark` is t times the photo."""
-        (inverses, _, levels), (low, clean, sigma, dark, raw, frames) = curves, outputs
-        margin, sites, positions = layout[0], layout[1][captures[0]["pattern"]], layout[2]
-        height, width, stride, size = low.shape[1], low.shape[2] // 3, tiles.shape[2] // 3, len(sites)
-        rgb, steps = np.zeros((3, size), f32), np.zeros((3, size), u32)
-        frame, z, ideal = np.zeros(size, f32), np.zeros(size, f32), np.zeros(low[0].size, f32)
-        colours, white = (3 * np.arange(size) + (sites + 1) // 2).astype(u32), _white(tiles)
-
-        for n in range(len(tiles)):
-            p, tile, untouched = captures[n], tiles[n].reshape(-1), clean[n].reshape(-1)
-            crop(tile, 3 * margin * (stride + 1), 3 * stride, height, 3 * width, untouched, 0)
-            inverse, (shot, read), t = inverses[p["curve"]], noise.variances(p), p["t"] / white
-            scale = p["t"] * f32(len(inverse) - 1) / white
-            for i in range(u64(size)):
-                frame[i] = inverse[optics.level_index(tile[colours[i]], scale)]
-            noise.fill_normal(z, p["key"], noise.SITES, p["first_row"] * stride, positions)
-            for i in range(u64(size)):
-                frame[i] += noise.shot_and_read(z[i], frame[i], shot, read, ZERO)
-            if len(raw):
-                crop(frame, margin * (stride + 1), stride, height, width, raw[n], 0)
-            if len(frames):
-                copy_items(frame, 0, frames[n], 0, size)
-                continue
-            if len(demosaiced):
-                copy_items(demosaiced[n], 0, rgb, 0, 3 * size)
-            else:
-                processing.demosaic(frame, sites, stride, f32(correction), rgb)
-            processing.respond(rgb, levels[p["curve"]], margin, steps, low[n])
-            for i in range(len(ideal)):
-                ideal[i] = t * f32(untouched[i])
-            sigma[n] = _rms_error(low[n].reshape(-1), ideal)
-            if len(dark):
-                copy_items(ideal, 0, dark[n], 0, len(ideal))
-        return stages_digest
-
-    return full_camera, eq8_camera
+        # The processing.
+        if p["colour_matrix"] > ONE:
+            mix_colours(rgb, size, matrix)
+        if denoised or p["sharpening"]:
+            _process(rgb, p, denoised, size, stride, spare)
+        processing.respond(rgb, levels[p["curve"]], margin, steps, low[n])
+        if p["jpeg_quality"]:
+            jpeg.compress(low[n], p["jpeg_quality"], blocks, other, spare)
+        sigma[n] = _rms_error(low[n].reshape(-1), ideal.reshape(-1))
 
 
-full_camera, eq8_camera = _compile(
-    zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
-)
+@compiled
+def eq8_camera(
+    tiles: np.ndarray,
+    captures: np.ndarray,
+    curves: Arrays,
+    layout: Layout,
+    correction: float,
+    demosaiced: np.ndarray,
+    outputs: Arrays,
+) -> None:
+    """The stages that Eq. 8 has. It reads one colour at each site, and its `dark` is t times the photo."""
+    (inverses, _, levels), (low, clean, sigma, dark, raw, frames) = curves, outputs
+    margin, sites, positions = layout[0], layout[1][captures[0]["pattern"]], layout[2]
+    height, width, stride, size = low.shape[1], low.shape[2] // 3, tiles.shape[2] // 3, len(sites)
+    rgb, steps = np.zeros((3, size), f32), np.zeros((3, size), u32)
+    frame, z, ideal = np.zeros(size, f32), np.zeros(size, f32), np.zeros(low[0].size, f32)
+    colours, white = (3 * np.arange(size) + (sites + 1) // 2).astype(u32), _white(tiles)
+
+    for n in range(len(tiles)):
+        p, tile, untouched = captures[n], tiles[n].reshape(-1), clean[n].reshape(-1)
+        crop(tile, 3 * margin * (stride + 1), 3 * stride, height, 3 * width, untouched, 0)
+        inverse, (shot, read), t = inverses[p["curve"]], noise.variances(p), p["t"] / white
+        scale = p["t"] * f32(len(inverse) - 1) / white
+        for i in range(u64(size)):
+            frame[i] = inverse[optics.level_index(tile[colours[i]], scale)]
+        noise.fill_normal(z, p["key"], noise.SITES, p["first_row"] * stride, positions)
+        for i in range(u64(size)):
+            frame[i] += noise.shot_and_read(z[i], frame[i], shot, read, ZERO)
+        if len(raw):
+            crop(frame, margin * (stride + 1), stride, height, width, raw[n], 0)
+        if len(frames):
+            copy_items(frame, 0, frames[n], 0, size)
+            continue
+        if len(demosaiced):
+            copy_items(demosaiced[n], 0, rgb, 0, 3 * size)
+        else:
+            processing.demosaic(frame, sites, stride, f32(correction), rgb)
+        processing.respond(rgb, levels[p["curve"]], margin, steps, low[n])
+        for i in range(len(ideal)):
+            ideal[i] = t * f32(untouched[i])
+        sigma[n] = _rms_error(low[n].reshape(-1), ideal)
+        if len(dark):
+            copy_items(ideal, 0, dark[n], 0, len(ideal))

@@ -11,6 +11,7 @@ from ...support.compiling import copy_items
 from . import reach
 from .planes import HALF, ONE, ZERO, inline, stage
 
+VEIL = 0.18  # light that is scattered over the whole frame is the scene's mean: mid grey
 BURNT_FROM = 0.75  # of white: above this, a displayed photo is taken to have lost its highlights
 
 radii = stage(reach.radii)
@@ -123,9 +124,12 @@ def motion_blur(
 
 @stage
 def expose(scene: np.ndarray, p: np.void, ys: np.ndarray, xs: np.ndarray) -> None:
-    """Scale the light by the exposure, its colour, and its fall away from a lamp."""
+    """Add the veil, and scale the light by the exposure, its colour, and its fall away from a lamp."""
+    clear, veil = ONE - p["veil"], p["veil"] * f32(VEIL)
     exposure, falloff, y, x = p["exposure"], p["falloff"], p["lamp_y"], p["lamp_x"]
     r, g, b, red, blue = scene[0], scene[1], scene[2], p["tint_red"], p["tint_blue"]
     for i in range(len(ys)):
         gain = exposure / (ONE + falloff * ((ys[i] - y) * (ys[i] - y) + (xs[i] - x) * (xs[i] - x)))
-        r[i], g[i], b[i] = gain * red * r[i], gain * g[i], gain * blue * b[i]
+        r[i] = gain * red * (clear * r[i] + veil)
+        g[i] = gain * (clear * g[i] + veil)
+        b[i] = gain * blue * (clear * b[i] + veil)

@@ -95,7 +95,7 @@ def add_hot_pixels(frame: np.ndarray, p: np.void, sites: np.ndarray, first: int,
 
 @stage
 def clip_at_black(frame: np.ndarray, light: np.ndarray, p: np.void, sites: np.ndarray) -> None:
-    """A converter with no pedestal cuts the noise off at black. The mean is kept, so the noise is skewed, not biased."""
+    """A converter with no pedestal cuts the noise off at black. The mean is kept, so that only skews it."""
     shot, read, share = p["sigma_s"] * p["sigma_s"], p["sigma_c"] * p["sigma_c"], p["black_clipping"]
     red, blue, last = p["gain_red"], p["gain_blue"], f32(len(_LOWERING) - 1)
     for i in range(len(sites)):
@@ -124,7 +124,7 @@ def quantise(frame: np.ndarray, p: np.void, sites: np.ndarray) -> None:
 
 @stage
 def saturate(scene: np.ndarray, size: int) -> None:
-    """A sensor holds only so much light. So a lamp's edge has no more contrast than white for the demosaic to ring at."""
+    """A sensor holds only so much light, which limits how far the demosaic rings at a lamp's edge."""
     for plane in scene[0], scene[1], scene[2]:
         for i in range(u64(size)):
             plane[i] = min(plane[i], FULL_WELL)

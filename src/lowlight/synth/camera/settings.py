@@ -48,6 +48,7 @@ class Camera:
     # The optics. Lengths are in pixels.
     softness: Range = _range(0.0, 0, 16)
     motion_blur: Range = _range(0.0, 0, 64)
+    veil: Range = _range(0.0, 0, 1)
     glare: Range = _range(0.0, 0, 1)
     glare_radius: Range = _range(8.0, 1, 32)
     # The sensor: the variance at a green site is L·sigma_s² + sigma_c².
