@@ -1,12 +1,29 @@
 import os
+import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
+import hypothesis
 import pytest
 
+import lowlight
 from lowlight.cli import main
+from lowlight.data.catalogue import sample_photos
 
 os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # as the command does
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
 
 REAL_DATA = Path(os.environ["LOWLIGHT_DATA"]).resolve() if os.environ.get("LOWLIGHT_DATA") else None
 
@@ -33,6 +50,28 @@ def data_home(isolated, monkeypatch):
     return use
 
 
+@pytest.fixture(scope="session")
+def views():
+    """Ten small photos, each of another view."""
+    photos = [
+        cv2.resize(lowlight.read_image(path), (192, 96), interpolation=cv2.INTER_AREA) for path in sample_photos()
+    ]
+    return [photo[:, left : left + 96].copy() for photo in photos for left in (0, 96)]
+
+
+@pytest.fixture
+def put_pairs(views):
+    """`put_pairs("set/low/{}.png", "set/high/{}.png")` writes dark photos and their references. Either may be None."""
+
+    def put(dark, reference, numbers=range(10)):
+        for number in numbers:
+            for pattern, image in (dark, views[number] // 5), (reference, views[number]):
+                if pattern:
+                    lowlight.write_image(pattern.format(number), image)
+
+    return put
+
+
 @dataclass
 class Outcome:
     status: int
@@ -55,3 +94,22 @@ def toolkit(capsys):
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@dataclass
+class Checkout:
+    """A copy of the package, to edit. Calling it runs the command from there, in a new process."""
+
+    root: Path
+
+    def __call__(self, command):
+        environment = os.environ | {"PYTHONPATH": str(self.root / "src")}
+        line = [sys.executable, "-m", "lowlight", *command.split()]
+        done = subprocess.run(line, env=environment, capture_output=True, encoding="utf-8")
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    shutil.copytree(Path(lowlight.__file__).parent, tmp_path / "checkout/src/lowlight")
+    return Checkout(tmp_path / "checkout")

@@ -15,8 +15,8 @@ Rows = dict[int, list[str]]  # the cells of each line that has any, by its numbe
 def read_rows(path: Path, holds_data: Callable[[list[str]], bool], max_bytes: int) -> tuple[Rows, Rows]:
     """The titles and headers above the first row of data, and the rows from there on.
 
-    The separator is the one that cuts the most lines into several cells that `holds_data` accepts. A `#` comment is
-    kept only above the data, where it may be a header.
+    The separator is the one that cuts the most lines into several cells that `holds_data` accepts, and then the
+    most to one width. A `#` comment is kept only above the data, where it may be a header.
     """
     if path.stat().st_size > max_bytes:
         raise UserError(f"{path} is over {max_bytes // 10**6} MB, which is more than such a table needs")
@@ -31,10 +31,12 @@ def read_rows(path: Path, holds_data: Callable[[list[str]], bool], max_bytes: in
         except csv.Error as error:
             raise UserError(f"{path} is not a table ({error}): save it as CSV") from None
 
-    def count(separator: str) -> int:
-        return sum(len(cells := cut(line, separator)) > 1 and holds_data(cells) for line in lines[:200])
+    def fit(separator: str) -> tuple[int, int]:
+        start = [cut(line, separator) for line in lines[:200]]
+        widths = [len(cells) for cells in start if len(cells) > 1 and holds_data(cells)]
+        return len(widths), sum([len(cells)] == widths[:1] for cells in start)
 
-    separator = max(SEPARATORS, key=count)
+    separator = max(SEPARATORS, key=fit)
     rows = {n: cells for n, line in enumerate(lines, 1) if any(cells := cut(line, separator))}
     body = {n: cells for n, cells in rows.items() if not lines[n - 1].startswith("#")}
     first = next((n for n, cells in body.items() if holds_data(cells)), len(lines) + 1)

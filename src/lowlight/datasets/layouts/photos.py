@@ -1,8 +1,9 @@
 """Photos without references, and the check that they are not pairs under names that we do not know."""
 
 import itertools
+import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +14,19 @@ from ...support.errors import UserError
 from ..dataset import Item
 from ..scenes import differ, signature
 from ..splits import Files
-from ..words import DARK, PLAIN_ROLES, role, words
+from ..words import DARK, PLAIN_ROLES, ROLES, role, words
 
 SAMPLED_PAIRS = 3
+
+Cuts = Iterator[tuple[str, tuple[str, ...]]]  # each label in a path, and the rest of the path
 
 
 def unpaired(folder: Path, files: Files) -> list[Item]:
     """Every photo by itself. A folder that looks paired is refused, or its references would pass for inputs."""
     _refuse_lone_side(folder, files)
-    twins = _find_twins(files)
+    twins = _find_twins(files, _by_word, 1 / 4)
+    if not twins and folder.name.lower() not in ROLES:  # SID's short/ has each scene at two exposures
+        twins = _find_twins(files, _by_setting, 0.9)
     sampled = twins[:: -(-len(twins) // SAMPLED_PAIRS) or 1]
     if 2 * sum(_may_be_pair(first, second, files) for first, second in sampled) > len(sampled):
         raise ask_for_table(folder, f"{twins[0][0]} and {twins[0][1]} look like a pair, but which is the reference")
@@ -55,22 +60,32 @@ def _refuse_lone_side(folder: Path, files: Files) -> None:
             raise ask_for_table(folder, f"{filled[0]} may be the other side of {side}")
 
 
-def _find_twins(files: Files) -> list[tuple[Path, Path]]:
-    """Files whose paths differ in one word, if that same difference recurs through much of the folder."""
+def _find_twins(files: Files, cuts: Callable[[Path], Cuts], share: float) -> list[tuple[Path, Path]]:
+    """Files whose paths differ in one label, if that same difference recurs through this share of the folder."""
     groups: dict[tuple[str, ...], dict[str, Path]] = defaultdict(dict)
     for path, relative in files.items():
-        folders = relative.parent.parts
-        found = [word for part in (*folders, relative.stem) for word in words(part)]
-        for word in (word for word in found if not word.isdigit()):
-            groups[tuple(other for other in found if other != word)][word] = path
-        for depth, name in enumerate(folders):
-            if not words(name) or not words(name)[-1].isdigit():  # clip1 and clip2 are scenes
-                groups["/", *folders[:depth], *folders[depth + 1 :], relative.stem][f"{name}/"] = path
+        for label, rest in cuts(relative):
+            groups[rest][label] = path
     twins = [(labels, group) for group in groups.values() for labels in itertools.pairwise(sorted(group))]
     for commonest, count in Counter(labels for labels, _ in twins).most_common(1):
-        if count >= max(2, len(files) / 8):
+        if count >= max(2, share * len(files) / 2):
             return [(group[labels[0]], group[labels[1]]) for labels, group in twins if labels == commonest]
     return []
+
+
+def _by_word(relative: Path) -> Cuts:
+    folders = relative.parent.parts
+    found = [word for part in (*folders, relative.stem) for word in words(part)]
+    yield from ((word, tuple(other for other in found if other != word)) for word in found if not word.isdigit())
+    for depth, name in enumerate(folders):
+        if not words(name) or not words(name)[-1].isdigit():  # clip1 and clip2 are scenes
+            yield f"{name}/", ("/", *folders[:depth], *folders[depth + 1 :], relative.stem)
+
+
+def _by_setting(relative: Path) -> Cuts:
+    """Labels with numbers in them, such as iso100 and iso6400."""
+    parts = re.split("[_ /-]", relative.with_suffix("").as_posix())
+    return ((part, (*parts[:k], "/", *parts[k + 1 :])) for k, part in enumerate(parts) if not part.isdigit())
 
 
 def _may_be_pair(first: Path, second: Path, files: Files) -> bool:
