@@ -105,7 +105,7 @@ def _run(enhancer: Method, batch: torch.Tensor, device: torch.device, strength: 
     # Other people's code gets a copy, so that working in place cannot change the caller's image.
     with importable(enhancer.home), _evaluating(function):
         if tensors:
-            bright = function(dark if enhancer.family else dark.clone())
+            bright = function(dark if enhancer.family else dark.clone(memory_format=torch.contiguous_format))
         else:
             bright = torch.cat([to_tensor(function(to_array(one[None]).copy()), batch.device) for one in dark])
     if bright.shape != dark.shape:

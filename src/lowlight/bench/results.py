@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -64,7 +65,7 @@ def write_results(results: Results, output: Output) -> None:
     record = {
         "format_version": FORMAT_VERSION,
         "benchmark": results.title,
-        "command": shlex.join(["toolkit", *sys.argv[1:]]),
+        "command": shlex.join([Path(sys.argv[0]).name.replace("__main__.py", "toolkit"), *sys.argv[1:]]),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "versions": {"lowlight": __version__, "python": platform.python_version(), **library_versions()},
         "platform": platform.platform(),

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..support.arrays import convert
+from ..support.arrays import check_image, convert
 from ..support.errors import UserError, unknown_name
 from . import iqa
 from .entropy import de
@@ -37,6 +37,8 @@ class Metric:
             if reference is None:
                 raise UserError(f"{self.name} needs a reference image: use a paired dataset")
             images.append(reference)
+        for image in images:
+            check_image(image)
         return self.function(*(convert(image, np.uint8) for image in images))
 
 

@@ -23,6 +23,8 @@ def plan(
         source = random_crops(images, crop) if paired else synthetic_patches(images["low"], GENERIC, crop)
 
     def loss(batch: Batch) -> torch.Tensor:
-        return (network(batch["low"]) - batch["clean"]).abs().mean()
+        return (network(batch["low"].contiguous()) - batch["clean"]).abs().mean()
 
-    return network, [Phase(STEPS[preset], batch, source, [Objective("L1", network, loss, adam(lr))])]
+    return network, [
+        Phase(STEPS[preset], batch, source, [Objective("L1", network, loss, adam(lr))], channels_last=False)
+    ]

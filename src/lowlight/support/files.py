@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .errors import UserError
 
-PARTIAL_FILES = ".????????????.partial"  # what `atomic_path` leaves after `kill -9`
+PARTIAL_FILES = f".{'[0-9a-f]' * 12}.partial"  # what `atomic_path` leaves after `kill -9`
 
 
 @contextmanager

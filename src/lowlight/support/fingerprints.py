@@ -17,7 +17,10 @@ from .arrays import convert
 from .errors import UserError
 
 PACKAGE = Path(__file__).parents[1]
-LIBRARIES = ("numpy", "scipy", "torch", "numba", "scikit-image", "opencv-python-headless", "rawpy", "pyiqa")
+LIBRARIES = (
+    "numpy", "scipy", "torch", "numba", "scikit-image", "pywavelets", "colour-demosaicing", "pyiqa",
+    "opencv-python-headless", "imagecodecs", "tifffile", "pi-heif", "rawpy",
+)  # fmt: skip
 
 
 def fingerprint(*parts: Any) -> str | None:
@@ -57,8 +60,8 @@ def is_ours(name: str) -> bool:
 
 @functools.cache
 def code_digest() -> str:
-    """A digest of all the package's source and of its libraries' versions."""
-    files = sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.yaml")])
+    """A digest of all the package's source, its shipped weights and its libraries' versions."""
+    files = sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".yaml", ".safetensors"))
     if any(IMPORTED_AT < path.stat().st_mtime <= time.time() for path in files):
         return uuid.uuid4().hex
     return hashlib.sha256(b"\0".join([*map(Path.read_bytes, files), repr(library_versions()).encode()])).hexdigest()

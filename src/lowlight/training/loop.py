@@ -72,6 +72,7 @@ class Phase:
     draw: BatchSource
     objectives: Sequence[Objective]
     mixed_precision: bool = True
+    channels_last: bool = True
 
 
 def is_leader() -> bool:
@@ -97,7 +98,9 @@ def fit(
     value of `identity` is None, for unknown. One of other settings is refused, unless `force` starts afresh.
     """
     with _ranks(device) as (device, rank, ranks):
-        network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        # Channels last is faster, but a user's network may `view` its activations.
+        layout = torch.channels_last if all(phase.channels_last for phase in phases) else torch.preserve_format
+        network.to(device, memory_format=layout).train()  # type: ignore[call-overload]
         total = sum(phase.steps for phase in phases)
         identity = identity | {"seed": seed, "steps": total}
         state: dict[str, Any] = {"identity": identity, "code": code_digest(), "step": 0, "history": {}}

@@ -43,7 +43,7 @@ def restore(path: Path, method: str, build: Callable[..., Network]) -> Network:
     if header["method"] != method:
         raise UserError(f"{path} holds weights for {header['method']}, not {method}: use that method")
     try:
-        network = build(**header["config"])
+        network = build(**header["config"] or {})
         network.load_state_dict(safetensors.torch.load_file(path))
     except (TypeError, RuntimeError):
         raise UserError(f"{path} does not fit {method}'s network: train it again") from None

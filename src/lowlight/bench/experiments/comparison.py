@@ -24,7 +24,7 @@ VERDICTS = (
     "Brackets: bootstrap 95 % interval over images. Better or worse means that a paired test over images says so at "
     "5 % and that every seed agrees."
 )
-ONE_SEED = "With one seed, the luck of training is not measured: add --seeds 3 before trusting a small difference."
+ONE_SEED = "With one seed, the luck of training is not measured: train with three before trusting a small difference."
 
 
 @dataclass(frozen=True)

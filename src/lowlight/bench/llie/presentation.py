@@ -57,7 +57,7 @@ def report(
         measured[key] = {methods[label].family for label in rows.loc[rows["status"] == "ok", "method"]}
         notes += _dataset_notes(dataset, known.keys() - {metric.name for metric in metrics[dataset.name]})
     summary = pd.concat(parts, ignore_index=True)
-    summary = summary.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *summary.columns])))
+    summary = summary.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *summary.columns, *known])))
     comparable = summary.copy()
     comparable.loc[summary["trained_on"] > 0, summary.columns.intersection(list(known))] = np.nan
     if len(datasets) > 1:
