@@ -31,7 +31,8 @@ def test_python_examples_run(page):
     assert runpy.run_path("example.py", run_name="__main__")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name)
+# The commands of CONTRIBUTING.md exist only once its recipes are applied, and test_contributing.py runs them.
+@pytest.mark.parametrize("page", [page for page in PAGES if page.stem != "CONTRIBUTING"], ids=name)
 def test_commands_name_real_options(page):
     text = page.read_text(encoding="utf-8").replace("\\\n", " ")
     for line in re.findall(r"(?:^ *|`|bin/)toolkit ((?:[^`\n#|> ]| (?! ))+)", text, re.M):

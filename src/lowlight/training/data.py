@@ -67,7 +67,7 @@ class TrainingData:
     def pairs(self) -> tuple[Images, Images]:
         """The user's training pairs, and their thumbnails."""
         assert self.source is not None
-        return self._load(load_dataset(self.source, "train"), " pairs")
+        return self._load(load_dataset(self.source, "train"), " (paired)")
 
     def _load(self, dataset: Dataset, kind: str, smallest: int = 0) -> tuple[Images, Images]:
         side = dataset.in_memory().side
