@@ -11,10 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from lowlight.bench.escaping import escape_latex, printable
+from lowlight.bench.escaping import escape_latex
 from lowlight.bench.results import Results, write_results
 from lowlight.bench.tables import Table, to_csv, to_markdown, to_text
 from lowlight.support.outputs import Output
+from lowlight.support.progress import printable
 
 MARKUP = [*"\\`*_|~$#&%{}[]()<>!=+-@^\"', \n\t\x1b", "a", "1", "<b>", "&amp;", "](x)", "\\input", "</script>", "\udce9"]
 names = st.lists(st.sampled_from(MARKUP) | st.characters(), min_size=1, max_size=8).map("".join).filter(str.strip)

@@ -16,7 +16,8 @@ import tifffile
 from PIL import Image, ImageOps
 
 from lowlight import UserError, read_image, write_image
-from lowlight.data import images
+from lowlight.data import encoding
+from lowlight.data.formats import stored
 
 PHOTOS = Path(__file__).parent / "photos"
 COLOURS = np.array([[[200, 30, 30], [30, 200, 30]], [[30, 30, 200], [120, 120, 120]]], np.uint8)
@@ -133,7 +134,7 @@ def test_16_bits_are_written_where_the_format_has_them():
     np.testing.assert_array_equal(read_image("a.bmp"), np.rint(NOISE / 257))
 
 
-@pytest.mark.parametrize("suffix", sorted(images.WRITABLE_SUFFIXES))
+@pytest.mark.parametrize("suffix", sorted(encoding.WRITABLE_SUFFIXES))
 def test_one_pixel(suffix):
     write_image(f"a{suffix}", QUARTERS[:1, :1])
     assert_shows(read_image(f"a{suffix}"), QUARTERS[:1, :1])
@@ -238,7 +239,7 @@ def test_the_limit_is_read_from_the_header():
 
 @pytest.mark.parametrize("suffix", [*BITMAPS, "heic", "dng", "big.tif", "lossless.webp"])
 def test_every_format_has_the_limit(suffix, monkeypatch):
-    monkeypatch.setattr(images, "MAX_PIXELS", 6000)
+    monkeypatch.setattr(stored, "MAX_PIXELS", 6000)
     path = f"a.{suffix}"
     if suffix == "heic":
         shutil.copy(PHOTOS / "turned.heic", path)
@@ -256,10 +257,10 @@ def test_other_mistakes_name_their_cause():
     for name, cause in [("missing.png", "not a file"), (".", "not a file"), ("text.png", "not an image")]:
         with pytest.raises(UserError, match=cause):
             read_image(name)
-    with pytest.raises(UserError, match="8 or 16 bits"):
+    with pytest.raises(UserError, match="white is 1"):
         read_image("float.tif")
     Image.new("LAB", (4, 4)).save("lab.tif")
-    with pytest.raises(UserError, match="CIELAB; save it as RGB"):
+    with pytest.raises(UserError, match="CIELAB is unsupported; save it as RGB"):
         read_image("lab.tif")
     for name in ("a.heic", "a", "a.pgm"):
         with pytest.raises(UserError, match=r"use \.png"):

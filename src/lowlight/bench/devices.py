@@ -13,6 +13,7 @@ from typing import TypeVar
 import filelock
 import torch
 
+from ..support.files import acquire_lock
 from ..support.tensors import pick_device, synchronize
 
 Result = TypeVar("Result")
@@ -47,9 +48,8 @@ def _claim_rank() -> tuple[int, filelock.BaseFileLock]:
     """The lowest number that no living worker on this machine holds. A dead worker's number is freed with its lock."""
     for rank in itertools.count():
         path = Path(tempfile.gettempdir(), f"lowlight-{getpass.getuser()}-{platform.node()}-{rank}.lock")
-        lock = filelock.FileLock(path, blocking=False, thread_local=False)
         try:
-            lock.acquire()
+            lock = acquire_lock(path)
             break
         except filelock.Timeout:
             continue

@@ -1,7 +1,9 @@
-"""Keeping users' names as plain text in terminals, Markdown, LaTeX and plots."""
+"""Keeping users' names as plain text in Markdown, LaTeX and plots."""
 
 import re
 import unicodedata
+
+from ..support.progress import printable
 
 _LATEX = {
     **{character: rf"\{character}" for character in "&%$#_{}"},
@@ -14,11 +16,6 @@ _LATEX = {
     "μ": r"$\mu$", "µ": r"$\mu$", "σ": r"$\sigma$", "\0": "-{}",
 }  # fmt: skip
 _LATEX_LETTERS = re.compile("[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ý]")  # what pdfLaTeX sets with no package
-
-
-def printable(text: str) -> str:
-    """The text with control characters, and the stand-ins for a file name's undecodable bytes, spelled out."""
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in text)
 
 
 def escape_markdown(text: str) -> str:

@@ -19,7 +19,8 @@ from .. import __version__
 from ..support.fingerprints import library_versions
 from ..support.outputs import Output
 from ..support.plots import to_png
-from .escaping import escape_latex, escape_markdown, printable
+from ..support.progress import printable
+from .escaping import escape_latex, escape_markdown
 from .tables import Table, to_csv, to_latex, to_markdown, to_text
 
 FORMAT_VERSION = 1

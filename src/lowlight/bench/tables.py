@@ -13,7 +13,8 @@ import rich.console
 import rich.table
 import rich.text
 
-from .escaping import escape_latex, escape_markdown, printable
+from ..support.progress import printable
+from .escaping import escape_latex, escape_markdown
 
 MISSING = "–"
 

@@ -10,9 +10,8 @@ import typer
 import typer.main
 
 from .. import __version__
-from ..bench.escaping import printable
 from ..support.errors import UserError
-from ..support.progress import note
+from ..support.progress import note, printable
 
 if TYPE_CHECKING:
     from ..bench.results import Results
@@ -34,6 +33,9 @@ Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace files that are in the way.")]
 Split = Annotated[Literal["test", "validation"], typer.Option(help="Choose designs on validation.")]
+Bits = Annotated[
+    int | None, typer.Option(min=8, max=16, help="The depth of samples that lie unscaled in 16-bit files, such as 12.")
+]
 Scheduler = Annotated[str | None, typer.Option(help="Run on Dask: a scheduler's address or file.", metavar="ADDRESS")]
 
 
@@ -73,9 +75,14 @@ def as_options(message: str) -> str:
     return re.sub(r"`([a-z_]+)(?:='?(\w+)'?)?`", spell, message)
 
 
+def say(*lines: object) -> None:
+    """Print results. They may hold a file's name, and that may hold escape codes."""
+    print(*(printable(str(line)) for line in lines), sep="\n")
+
+
 def print_errors(messages: Sequence[str]) -> None:
     for message in messages:
-        note(f"error: {printable(as_options(' '.join(message.splitlines())))}")
+        note(f"error: {as_options(' '.join(message.splitlines()))}")
 
 
 def fail_on(problems: Sequence[str]) -> None:
@@ -87,7 +94,7 @@ def fail_on(problems: Sequence[str]) -> None:
 
 def show_results(results: "Results", out: Path) -> None:
     """End a benchmark's command: its tables, where its files are, and status 1 if anything failed."""
-    print(as_options(results.text()))
+    say(*as_options(results.text()).split("\n"))
     note(f"Wrote {out / 'report.html'}, with the tables and pictures beside it.")
     if results.failures:
         raise typer.Exit(1)

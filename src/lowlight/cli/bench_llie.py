@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from ..support.errors import UserError
-from .app import Device, Force, Scheduler, Seed, Split, bench, show_results, split_list
+from .app import Bits, Device, Force, Scheduler, Seed, Split, bench, show_results, split_list
 
 METHODS_HELP = (
     "Names from `toolkit methods`, and your own: NAME=DIR (finished outputs), NAME=module:function (from an H×W×3 "
@@ -30,6 +30,7 @@ def llie(
     ] = None,
     published: Annotated[bool, typer.Option("--published", help="Add the papers' tables for every dataset.")] = False,
     out: Annotated[Path, typer.Option(help="The folder for the images, tables and report.")] = Path("results/llie"),
+    bits: Bits = None,
     seed: Seed = 0,
     device: Device = "auto",
     scheduler: Scheduler = None,
@@ -49,6 +50,7 @@ def llie(
         split=split,
         train=(preset or "quick") if train else None,
         published=published,
+        bits=bits,
         seed=seed,
         device=device,
         scheduler=scheduler,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from .app import Device, Force, Scheduler, Seed, bench, show_results, split_list, split_numbers
+from .app import Bits, Device, Force, Scheduler, Seed, bench, show_results, split_list, split_numbers
 
 DEFAULT_COUNT = 10
 NOISE_HELP = (
@@ -31,6 +31,7 @@ def noise_est(
     brightness: Annotated[float | None, typer.Option(help="Multiply the photos by this before adding noise.")] = None,
     grey: Annotated[bool, typer.Option("--grey", help="Use the photos' luma.")] = False,
     out: Annotated[Path, typer.Option(help="The folder for the tables and report.")] = Path("results/noise-est"),
+    bits: Bits = None,
     seed: Seed = 0,
     device: Device = "auto",
     scheduler: Scheduler = None,
@@ -53,6 +54,7 @@ def noise_est(
         split=split,
         brightness=brightness,
         grey=grey,
+        bits=bits,
         seed=seed,
     )
     show_results(run(benchmark, out, force=force, device=device, scheduler=scheduler), out)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .app import Force, app, fail_on
+from .app import Force, app, fail_on, say
 
 
 @app.command(epilog="Example: toolkit calibrate night/ --out camera.json")
@@ -23,7 +23,5 @@ def calibrate(
     from ..synth.calibration.report import calibrate_files
 
     report = calibrate_files(photos, out, references=references, force=force)
-    print(
-        "\n".join([*report.findings, "", *report.lines, "", f"Wrote {out}; see {report.picture} for how well it fits."])
-    )
+    say(*report.findings, "", *report.lines, "", f"Wrote {out}; see {report.picture} for how well it fits.")
     fail_on(report.skipped)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ..support.progress import note
-from .app import data, split_list
+from .app import data, say, split_list
 
 
 @data.command("list", epilog="Example: toolkit data list")
@@ -38,19 +38,18 @@ def fetch(
     for entry in [get_entry(one) for one in split_list(name, "NAME")]:
         outcome = "fetched" if fetching.fetch(entry.name, mirror=mirror) else "already here"
         terms = f"Credit: {entry.credit}. Terms: {entry.terms}."
-        print(f"{entry.name}: {outcome}; {describe_status(entry)}. {entry.about}. {terms}")
+        say(f"{entry.name}: {outcome}; {describe_status(entry)}. {entry.about}. {terms}")
 
 
 @data.command(epilog="Example: toolkit data audit lol")
 def audit(dataset: Annotated[str, typer.Argument(help="A dataset's name, or a folder.", metavar="NAME|DIR")]) -> None:
     """Name the pairs that show different scenes, and the test scenes that are also in training. Status 1 if any."""
-    from ..bench.escaping import printable
     from ..datasets import audit as auditing
     from ..datasets import load_dataset
 
     loaded = load_dataset(dataset, "all")
     lines = auditing.audit(loaded).lines()
-    print("\n".join(map(printable, lines)) or "Nothing found.")
+    say(*lines or ["Nothing found."])
     note(f"Checked {len(loaded)} {'pairs' if loaded.paired else 'images'}.")
     if lines:
         raise typer.Exit(1)

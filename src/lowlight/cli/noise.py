@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..support.errors import UserError
-from .app import Device, Force, app, fail_on
+from .app import Bits, Device, Force, app, fail_on
 
 
 @app.command(epilog="Example: toolkit noise night.jpg holiday/ --curve")
@@ -20,6 +20,7 @@ def noise(
     out: Annotated[
         Path | None, typer.Option(help="The folder for --curve's plots.  [default: results/noise]", metavar="DIR")
     ] = None,
+    bits: Bits = None,
     device: Device = "auto",
     force: Force = False,
 ) -> None:
@@ -29,7 +30,7 @@ def noise(
     from ..bench.noise.survey import survey_photos
 
     plots = (out or Path("results/noise")) if curve else None
-    survey = survey_photos(images, method=method, plots=plots, device=device, force=force)
+    survey = survey_photos(images, method=method, plots=plots, bits=bits, device=device, force=force)
     if json or survey.rows:
         print(survey.json() if json else survey.text())
     fail_on(survey.failures)

@@ -8,7 +8,7 @@ import typer
 
 from ..support.errors import UserError
 from ..support.progress import note
-from .app import Force, Scheduler, Seed, app, fail_on, split_list, split_numbers
+from .app import Bits, Force, Scheduler, Seed, app, fail_on, say, split_list, split_numbers
 
 
 def _range_option(name: str, meaning: str, default: str) -> Any:
@@ -90,6 +90,7 @@ def synth(
     also: Annotated[
         str | None, typer.Option(help="Also store dark (no noise) or mosaic (16-bit Bayer).", metavar="LIST")
     ] = None,
+    bits: Bits = None,
     seed: Seed = 0,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -101,12 +102,12 @@ def synth(
     changes = _changes(crf, demosaic, pattern, t=t, exposure=exposure, sigma_s=sigma_s, sigma_c=sigma_c)
     extras = [] if also is None else split_list(also, "--also")
     made = synthesize(
-        out, images=images, camera=camera, n=n, patch=patch, seed=seed, also=extras,
+        out, images=images, camera=camera, n=n, patch=patch, seed=seed, also=extras, bits=bits,
         workers=workers, scheduler=scheduler, force=force, **changes,
     )  # fmt: skip
     counts = f"{made.counts['train']:,} train and {made.counts['test']:,} test patches from {made.photos:,} photo"
     counts += "s" * (made.photos != 1)
-    print(f"{out} is up to date: {counts}" if made.up_to_date else f"{out}: {counts}")
+    say(f"{out} is up to date: {counts}" if made.up_to_date else f"{out}: {counts}")
     if n >= 5 and not made.counts["test"]:
         note("The test split is empty, because no photo may feed both splits: give --images at least two.")
     fail_on(made.skipped)
@@ -124,6 +125,7 @@ def darken(
     sigma_c: SigmaC = None,
     demosaic: Demosaic = None,
     pattern: Pattern = None,
+    bits: Bits = None,
     seed: Seed = 0,
     workers: Workers = None,
     force: Force = False,
@@ -133,8 +135,10 @@ def darken(
     from ..synth.profiles import load_camera
 
     changes = _changes(crf, demosaic, pattern, t=t, exposure=exposure, sigma_s=sigma_s, sigma_c=sigma_c)
-    pairs = darken_files(images, out, load_camera(camera, **changes), seed=seed, workers=workers, force=force)
-    print(f"{out}: {pairs.count:,} pair{'s' * (pairs.count != 1)} in low/ and high/")
+    pairs = darken_files(
+        images, out, load_camera(camera, **changes), seed=seed, bits=bits, workers=workers, force=force
+    )
+    say(f"{out}: {pairs.count:,} pair{'s' * (pairs.count != 1)} in low/ and high/")
     fail_on(pairs.failures)
 
 
@@ -148,6 +152,6 @@ def inspect(
     from ..synth.inspection import inspect_patches
 
     found = inspect_patches(file, preview=preview, force=force)
-    print("\n".join(found.description))
+    say(*found.description)
     fail_on([f"{file} is damaged: {place}" for place in found.damage])
     print("\nEvery row matches its checksum.")

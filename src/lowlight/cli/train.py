@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .app import Device, Seed, app
+from .app import Bits, Device, Seed, app, say
 
 
 @app.command(epilog="Example: toolkit train dawn --data my-pairs/ --preset quick")
@@ -19,6 +19,7 @@ def train(
     ] = "shipped",
     out: Annotated[Path | None, typer.Option(help="[default: runs/METHOD-PRESET]", metavar="DIR")] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Scale the preset to about this many steps.")] = None,
+    bits: Bits = None,
     seed: Seed = 0,
     device: Device = "auto",
     force: Annotated[bool, typer.Option("--force", help="Start afresh, replacing the run in --out.")] = False,
@@ -27,6 +28,8 @@ def train(
     from ..models import recipes
     from ..training.loop import is_leader
 
-    path = recipes.train(method, data, preset=preset, out=out, steps=steps, seed=seed, device=device, force=force)
+    path = recipes.train(
+        method, data, preset=preset, out=out, steps=steps, bits=bits, seed=seed, device=device, force=force
+    )
     if is_leader():
-        print(path)
+        say(path)

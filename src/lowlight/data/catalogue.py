@@ -13,7 +13,7 @@ import yaml
 from ..support.errors import UserError, unknown_name
 from ..support.progress import note
 from .folders import list_images
-from .images import IMAGE_SUFFIXES
+from .formats import IMAGE_SUFFIXES
 
 CATALOGUE_FILE = Path(__file__).parents[1] / "datasets.yaml"
 SAMPLE = "sample"

@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -19,6 +20,7 @@ def allow_muting() -> None:
     """Give `sys.stderr` a descriptor of its own, so that no thread's message is lost while another decodes."""
     global _terminal
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # we report an unreadable file ourselves
+    warnings.filterwarnings("ignore", module="PIL")  # flawed EXIF
     original = sys.__stderr__
     if _terminal is None and original is not None and sys.stderr is original:
         _terminal = os.dup(2)

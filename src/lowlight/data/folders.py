@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from ..support.errors import UserError
+from ..support.errors import UserError, explain, out_of_memory
 from ..support.executors import open_executor, ordered_map
 from ..support.outputs import read_stamp
 from ..support.progress import note, progress
-from .images import IMAGE_SUFFIXES
+from .formats import IMAGE_SUFFIXES, UNSUPPORTED_SUFFIXES
 
 Photo = TypeVar("Photo")
 Result = TypeVar("Result")
@@ -18,11 +18,15 @@ Result = TypeVar("Result")
 LITTER_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "__pycache__"})
 
 
+class _NoMemory(UserError):
+    """A photo did not fit in memory. Unlike the error that said so, this keeps none of its arrays alive."""
+
+
 def list_images(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Path]:
     """Every image below `folder`, sorted by path, without hidden files and system litter."""
     found = []
     seen: set[Path] = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=_note_unreadable, followlinks=True):
         seen.add(Path(parent).resolve())  # a link back to a parent would otherwise be followed for ever
         folders[:] = sorted(
             name
@@ -33,13 +37,20 @@ def list_images(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> lis
     return sorted(path for path in found if path.suffix.lower() in suffixes)
 
 
+def _note_unreadable(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        note(f"Passed over the folder {error.filename}: {error.strerror}.")
+
+
 def find_inputs(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES, *, also: Collection[str] = ()) -> list[Path]:
     """The images that naming `folder` means: those that we wrote count only where there is nothing else.
 
     Darkened pairs then come before enhanced photos, and those before plots. The commands in `also` always count.
     """
-    ranks = {}
-    for path in list_images(folder, suffixes):
+    ranks, pictures = {}, list_images(folder, {*suffixes, *UNSUPPORTED_SUFFIXES})
+    if foreign := [path for path in pictures if path.suffix.lower() not in suffixes]:
+        note(f"Passed over {len(foreign)} pictures in unsupported formats in {folder}, such as {foreign[0]}.")
+    for path in (path for path in pictures if path.suffix.lower() in suffixes):
         command = stamp.command if (stamp := read_stamp(path)) else None
         made = {"darken": 1, "": 1, "enhance": 2}.get(command or "", 2 if stamp and stamp.source else 3)
         ranks[path] = 0 if command is None or command in also else made
@@ -80,31 +91,37 @@ def for_each(
     work: Callable[[Photo], Result], photos: Collection[Photo], title: str, workers: int | None = None
 ) -> tuple[list[Result], list[str]]:
     """`work(photo)` for each, on threads and in order: the results, and a line for each photo that failed."""
-    results, failures = [], []
 
     def attempt(photo: Photo) -> Result | UserError:
         try:
             return work(photo)
-        except UserError as error:
-            return UserError(f"{photo}: {error}") if isinstance(photo, Path) and str(photo) not in str(error) else error
+        except Exception as error:
+            if out_of_memory(error):
+                return _NoMemory(f"{photo}: {explain(error)}")
+            if not isinstance(error, UserError):
+                raise
+            return UserError(f"{photo}: {error}" if isinstance(photo, Path) and str(photo) not in str(error) else error)
 
+    outcomes = []
     with open_executor(workers) as (executor, slots), progress(title, len(photos)) as advance:
-        for result in ordered_map(executor, attempt, photos, ahead=2 * slots):
-            if isinstance(result, UserError):
-                failures.append(str(result))
-            else:
-                results.append(result)
+        for outcome in ordered_map(executor, attempt, photos, ahead=2 * slots):
+            outcomes.append(outcome)
             advance(1)
-    return results, failures
+    if min(slots, len(photos)) > 1:  # another thread's photo may have held the memory, so each gets a turn alone
+        outcomes = [
+            attempt(one) if isinstance(got, _NoMemory) else got for one, got in zip(photos, outcomes, strict=True)
+        ]
+    failures = [str(outcome) for outcome in outcomes if isinstance(outcome, UserError)]
+    return [outcome for outcome in outcomes if not isinstance(outcome, UserError)], failures
 
 
-def output_names(images: dict[Path, Path]) -> dict[Path, Path]:
-    """A distinct relative `.png` path for each result of `gather_images`.
+def output_names(images: dict[Path, Path], suffix: Callable[[Path], str] = lambda _: ".png") -> dict[Path, Path]:
+    """A distinct relative path for each result of `gather_images`, with its `suffix`.
 
     It is `<stem>.png`. Photos that would share that keep their extension (`a.jpg.png`), and those that still clash
     go under the names of the folders that they came from. Case is ignored, as on Windows and macOS.
     """
-    names = {path: relative.with_suffix(".png") for path, relative in images.items()}
+    names = {path: relative.with_suffix(suffix(path)) for path, relative in images.items()}
     full = {path: Path(os.path.abspath(path)).parts[1:] for path in images}  # noqa: PTH100
     for depth in range(max(map(len, full.values()), default=0) + 1):
         counts = Counter(str(name).casefold() for name in names.values())
@@ -113,5 +130,5 @@ def output_names(images: dict[Path, Path]) -> dict[Path, Path]:
             return names
         for path in clashing:
             kept = Path(*full[path][-(len(images[path].parts) + depth) :])
-            names[path] = kept.with_name(f"{kept.name}.png")
+            names[path] = kept.with_name(f"{kept.name}{suffix(path)}")
     raise UserError(f"{clashing[0]} and {clashing[1]} differ only in case: rename one")

@@ -1,142 +1,164 @@
-"""Image files in and out."""
+"""Image files in and out. A photo is read as it looks."""
 
 import os
-from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
-import imagesize
 import numpy as np
 
-from ..support.arrays import check_image, convert, to_float
-from ..support.errors import UserError
+from ..support.arrays import FAR_PAST_WHITE, check_image, convert, from_float, to_float, white_level
+from ..support.errors import UserError, out_of_memory
 from ..support.files import write_bytes
+from ..support.progress import note
+from . import formats
 from .chatter import muted
+from .colour import to_srgb
+from .encoding import encode_image
+from .formats.stored import DAMAGED, Stored
 from .linear import meter, to_display
 
-MAX_PIXELS = 250_000_000
-RAW_SUFFIXES = frozenset({".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"})
-HEIF_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
-WRITABLE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
-BITMAP_SUFFIXES = WRITABLE_SUFFIXES | {".hdr", ".jfif", ".pgm", ".ppm"}
-IMAGE_SUFFIXES = RAW_SUFFIXES | HEIF_SUFFIXES | BITMAP_SUFFIXES
-TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-DAMAGED = "it is damaged or not an image; replace or remove it"
+# For each EXIF orientation but the upright one: whether to mirror, and then the anticlockwise quarter turns.
+ORIENTATIONS = {2: (True, 0), 3: (False, 2), 4: (True, 2), 5: (True, 1), 6: (False, 3), 7: (True, 3), 8: (False, 1)}
+SENSOR_DEPTHS = (8, 10, 12, 14)
 
 
-def read_image(path: str | os.PathLike[str]) -> np.ndarray:
-    """Read a photo as H×W×3 RGB, upright: uint16 if the file holds more than 8 bits, else uint8.
+@dataclass(frozen=True)
+class Photo:
+    """A file's main image: upright, in sRGB, and black where it is wholly transparent."""
 
-    Grey, palette and CMYK files become RGB, and alpha is dropped. RAW files are developed to sRGB with the camera's
-    white balance and no brightening, so a dark frame stays dark. Radiance and float TIFF files hold linear light, and
-    are shown in sRGB with white at 1.
+    pixels: np.ndarray  # H×W×3
+    alpha: np.ndarray | None = None  # H×W, uint8 or uint16; None if all of it is opaque
+    exif: bytes = b""
+    xmp: bytes = b""
+    peak: int | None = None  # the largest sample of a 16-bit file whose range nobody has stated
+
+
+def check_peak(subject: str, peak: int | None) -> None:
+    """Refuse what should be well exposed, but leaves the top bits of a 16-bit file empty and so is nearly black."""
+    if peak is None or peak >= 2 ** SENSOR_DEPTHS[-1]:
+        return
+    bits = next(bits for bits in SENSOR_DEPTHS if peak < 2**bits)
+    raise UserError(
+        f"{subject} never above {peak} of 65535, like {bits}-bit samples stored unscaled: state the depth with "
+        f"`bits={bits}`, or with `bits=16` if it is really that dark"
+    )
+
+
+def read_image(path: str | os.PathLike[str], *, bits: int | None = None) -> np.ndarray:
+    """Read a photo as H×W×3 sRGB, upright: uint16 if the file holds more than 8 bits, else uint8.
+
+    Colour profiles are applied, and a file that is untagged or tagged sRGB keeps its exact values. Wholly transparent
+    pixels are black. RAW files are developed with the camera's white balance and no brightening, so a dark frame stays
+    dark. Radiance and float TIFF files hold linear light, and are shown with white at 1.
+
+    `bits` is the depth of samples that lie unscaled in a 16-bit file which does not state it: 12 makes 4095 white.
     """
-    image = _read(Path(path))
-    return to_display(image, np.uint16) if image.dtype.kind == "f" else image
+    return open_photo(path, bits=bits).pixels
+
+
+def open_photo(path: str | os.PathLike[str], *, bits: int | None = None) -> Photo:
+    """`read_image`, with the alpha channel and the metadata."""
+    photo = _read(Path(path), bits, raw_as_light=False)
+    if photo.pixels.dtype.kind != "f":
+        return photo
+    if (middle := np.median(photo.pixels[::4, ::4])) > FAR_PAST_WHITE:
+        raise UserError(
+            f"cannot read {path}: its floats lie around {middle:.0f}, and white is 1; divide them by their white"
+        )
+    return replace(photo, pixels=to_display(photo.pixels, np.uint16))
 
 
 def read_scene(path: str | os.PathLike[str], *, raw_as_light: bool = True) -> np.ndarray:
-    """Like `read_image`, but Radiance, float TIFF and RAW files give float32 linear light with all their highlights.
+    """The pixels of `open_scene`."""
+    return open_scene(path, raw_as_light=raw_as_light).pixels
+
+
+def open_scene(path: str | os.PathLike[str], *, raw_as_light: bool = True, bits: int | None = None) -> Photo:
+    """Like `open_photo`, but Radiance, float TIFF and RAW files give float32 linear light with all their highlights.
 
     Its scale is arbitrary in such files, so it is metered to mid grey.
     """
-    path = Path(path)
-    image = _read(path, _decode_linear_raw if raw_as_light and path.suffix.lower() in RAW_SUFFIXES else None)
-    return meter(image) if image.dtype.kind == "f" else image
-
-
-def _read(path: Path, decoder: Callable[[Path], np.ndarray] | None = None) -> np.ndarray:
-    if not path.is_file():
-        raise UserError(f"{path} is not a file: check the path")
-    try:
-        with muted():
-            image = (decoder or _choose_decoder(path))(path)
-        if image.dtype.kind == "f" and not np.isfinite(image).all():
-            raise UserError("it holds NaN or infinity; replace those values")
-        return image
-    except PermissionError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from None
-    except UserError as error:
-        raise UserError(f"cannot read {path}: {error}") from None
-    except MemoryError:
-        raise
-    except Exception as error:  # what four decoders raise on a damaged file is not a closed set
-        raise UserError(f"cannot read {path}: {DAMAGED}") from error
+    photo = _read(Path(path), bits, raw_as_light)
+    return replace(photo, pixels=meter(photo.pixels)) if photo.pixels.dtype.kind == "f" else photo
 
 
 def write_image(path: str | os.PathLike[str], image: np.ndarray) -> None:
     """Write an RGB or grey image in the format of the path's extension. PNG and TIFF keep 16 bits."""
-    path = Path(path)
     check_image(image)
-    deep = image.dtype != np.uint8 and path.suffix.lower() in (".png", ".tif", ".tiff")
-    write_bytes(path, encode_image(convert(image, np.uint16 if deep else np.uint8), path.suffix))
+    write_bytes(Path(path), encode_image(image, Path(path).suffix))
 
 
-def encode_image(image: np.ndarray, suffix: str, options: tuple[int, ...] = ()) -> memoryview:
-    """The bytes of a file that holds this integer image. `options` are OpenCV's `IMWRITE_*` pairs."""
-    if suffix.lower() not in WRITABLE_SUFFIXES:
-        raise UserError(f"cannot write {suffix or 'extensionless'} images: use .png, .tif or .jpg")
-    pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
-    with muted():
-        encoded, content = cv2.imencode(suffix, pixels, options)
-    if not encoded:
-        raise UserError(f"a {image.shape[1]}×{image.shape[0]} image does not fit in a {suffix} file: use .png")
-    return content.data
+def check_bits(bits: int | None) -> None:
+    if bits is not None and bits not in range(8, 17):
+        raise UserError(f"`bits` is {bits}: it must be from 8 to 16")
 
 
-def _choose_decoder(path: Path) -> Callable[[Path], np.ndarray]:
-    """By content, as phones and browsers misname files. Only its extension tells a RAW file from a TIFF."""
-    if path.suffix.lower() in RAW_SUFFIXES:
-        return _decode_raw
-    with path.open("rb") as file:
-        start = file.read(8)
-    return _decode_tiff if start[:4] in TIFF_SIGNATURES else _decode_heif if start[4:] == b"ftyp" else _decode_bitmap
+def _read(path: Path, bits: int | None, raw_as_light: bool) -> Photo:
+    check_bits(bits)
+    try:
+        if not path.is_file():
+            raise FileNotFoundError
+        with muted():
+            stored = formats.decode(path, raw_as_light=raw_as_light)
+            photo = _interpret(stored, bits)
+    except FileNotFoundError:
+        raise UserError(f"{path} is not a file: check the path") from None
+    except UserError as error:
+        raise UserError(f"cannot read {path}: {error}") from None
+    except ImportError:
+        raise
+    except Exception as error:  # what the decoders raise on a damaged file is not a closed set
+        if out_of_memory(error):
+            raise MemoryError(f"reading {path}") from error
+        raise UserError(
+            f"cannot read {path}: {error.strerror if isinstance(error, PermissionError) else DAMAGED}"
+        ) from error
+    if stored.pictures > 1:
+        _note_once(f"{path} holds {stored.pictures} pages or frames, and only the first is read.")
+    return photo
 
 
-def _check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise UserError(f"it is {width}×{height}, over the limit of {MAX_PIXELS // 10**6} megapixels; reduce it")
+_note_once = lru_cache(maxsize=4096)(note)
 
 
-def _decode_bitmap(path: Path) -> np.ndarray:
-    _check_size(*imagesize.get(path))
-    image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
-    if image is None:
-        raise UserError(DAMAGED)
-    if image.dtype not in (np.uint8, np.uint16, np.float32):
-        raise UserError(f"its samples are {image.dtype}; save it with 8 or 16 bits")
-    return image
+def _interpret(stored: Stored, bits: int | None) -> Photo:
+    samples, alpha, white, peak = stored.samples, stored.alpha, stored.white, None
+    if alpha is not None:
+        alpha = _scale(alpha, white) if alpha.dtype.kind == "u" else from_float(alpha.astype(np.float32), np.uint16)
+        alpha = None if alpha.min() == white_level(alpha.dtype) else alpha
+    if alpha is not None:
+        samples = np.where(alpha[..., None] > 0, samples, 0)
+    if samples.dtype.kind == "f" and not np.isfinite(samples).all():
+        raise UserError("it holds NaN or infinity; replace those values")
+    if samples.dtype == np.uint16 and white is None:
+        peak = int(samples.max())
+        if bits:
+            if peak >= 2**bits:
+                raise UserError(f"it reaches {peak}, which is more than {bits} bits hold; correct `bits`")
+            white, peak = 2**bits - 1, None
+    samples = _scale(samples, white)
+    if alpha is not None and stored.premultiplied:
+        samples = convert(to_float(samples) / to_float(alpha).clip(1e-6)[..., None], samples.dtype)
+    pixels = to_srgb(samples, stored.icc, stored.cicp)
+    if alpha is not None:
+        pixels[alpha == 0] = 0  # no ink is white
+        alpha = _upright(alpha, stored.orientation)
+    return Photo(_upright(pixels, stored.orientation), alpha, stored.exif, stored.xmp, peak)
 
 
-def _decode_tiff(path: Path) -> np.ndarray:
-    import tifffile
-
-    from .tiff import decode_page
-
-    with tifffile.TiffFile(path) as file:
-        page = file.pages.first
-        _check_size(page.imagewidth, page.imagelength)
-        return decode_page(page)
+def _scale(samples: np.ndarray, white: int | None) -> np.ndarray:
+    """To the whole range of their type."""
+    full = white_level(samples.dtype)
+    if white is None or white == full:
+        return samples
+    return from_float(np.arange(int(full) + 1) / white, samples.dtype)[samples]
 
 
-def _decode_heif(path: Path) -> np.ndarray:
-    import pi_heif
-
-    file = pi_heif.open_heif(path, convert_hdr_to_8bit=False)
-    _check_size(*file.size)
-    pixels = np.atleast_3d(np.asarray(file))
-    return np.ascontiguousarray(pixels[..., [0, 1, 2] if pixels.shape[2] >= 3 else [0, 0, 0]])
-
-
-def _decode_linear_raw(path: Path) -> np.ndarray:
-    return to_float(_decode_raw(path, (1, 1)))
-
-
-def _decode_raw(path: Path, gamma: tuple[float, float] = (2.4, 12.92)) -> np.ndarray:
-    import rawpy
-
-    with path.open("rb") as file, rawpy.imread(file) as raw:
-        _check_size(raw.sizes.width, raw.sizes.height)
-        return raw.postprocess(
-            use_camera_wb=True, no_auto_bright=True, adjust_maximum_thr=0, gamma=gamma, output_bps=16
-        )
+def _upright(image: np.ndarray, orientation: int) -> np.ndarray:
+    mirrored, turns = ORIENTATIONS.get(orientation, (False, 0))
+    image = cv2.flip(image, 1) if mirrored else image
+    if turns:
+        image = cv2.rotate(image, (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)[turns - 1])
+    return np.require(image, requirements=["C", "W"])

@@ -17,6 +17,11 @@ def srgb(light: np.ndarray) -> np.ndarray:
     return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
 
 
+def from_srgb(shown: np.ndarray) -> np.ndarray:
+    """The inverse of `srgb`."""
+    return np.where(shown <= 0.04045, shown / 12.92, ((shown + 0.055) / 1.055) ** 2.4)
+
+
 def to_display(light: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     """As an integer sRGB image, clipped at white."""
     return _levels(np.dtype(dtype))[from_float(light, np.uint16)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..data.catalogue import SAMPLE, Entry
 from ..data.folders import for_each
-from ..data.images import read_image
+from ..data.images import Photo, check_bits, check_peak, open_photo
 from ..support.errors import UserError
 from ..support.fingerprints import file_digest, pixel_digest
 from ..support.outputs import read_stamp
@@ -34,6 +34,11 @@ class Item:
     high: Path | None = None
     size: tuple[int, ...] = ()  # height and width. `examine` finds it,
     digests: tuple[str, ...] = ()  # and these, by which its images are known again
+    bits: int | None = None  # see `read_image`
+    peak: int | None = None  # `examine` finds it too: see `Photo`
+
+    def __str__(self) -> str:
+        return str(self.low)
 
     @property
     def files(self) -> list[Path]:
@@ -41,24 +46,29 @@ class Item:
 
     def read(self) -> tuple[np.ndarray, np.ndarray | None]:
         """The dark photo and its reference (or None), as H×W×3 RGB arrays of one size: see `read_image`."""
-        low, high = read_image(self.low), read_image(self.high) if self.high else None
-        if high is not None and high.shape != low.shape:
+        low, *high = (photo.pixels for photo in self._open())
+        return low, high[0] if high else None
+
+    def _open(self) -> list[Photo]:
+        photos = [open_photo(path, bits=self.bits) for path in self.files]
+        if (low := photos[0].pixels).shape != (high := photos[-1].pixels).shape:
             raise SizeMismatch(
                 f"{self.low} is {low.shape[1]}×{low.shape[0]} but its reference {self.high} is "
                 f"{high.shape[1]}×{high.shape[0]}: a pair must be of one size"
             )
-        return low, high
+        return photos
 
     def examine(self) -> tuple["Item", list[np.ndarray]]:
         """The item with its size, its digests and paths that hold on a cluster's workers; and its images."""
-        images = [image for image in self.read() if image is not None]
+        photos = self._open()
+        images = [photo.pixels for photo in photos]
         digests = [*map(file_digest, self.files), *map(pixel_digest, images)]
         digests += [stamp.source for stamp in map(read_stamp, self.files) if stamp and stamp.source]
-        low, high = self.low.absolute(), self.high and self.high.absolute()
-        return Item(self.name, low, high, images[0].shape[:2], tuple(one[:DIGEST_LENGTH] for one in digests)), images
+        low, high, short = self.low.absolute(), self.high and self.high.absolute(), (d[:DIGEST_LENGTH] for d in digests)
+        return Item(self.name, low, high, images[0].shape[:2], tuple(short), self.bits, photos[-1].peak), images
 
     def identity(self) -> Any:
-        return [self.name, self.high is None, self.digests or self.files]
+        return [self.name, self.high is None, self.digests or self.files, self.bits]
 
 
 @dataclass(frozen=True)
@@ -127,9 +137,15 @@ class Dataset:
     def only(self, side: str) -> "Dataset":
         """An unpaired set of the "dark" photos, or of the "clean" ones: each reference once, if there are any."""
         if side == "dark" or not self.paired:
-            return replace(self, items=[Item(item.name, item.low) for item in self.items])
+            return replace(self, items=[Item(item.name, item.low, bits=item.bits) for item in self.items])
         once = {item.high: item.name for item in reversed(self.items)}
-        return replace(self, items=[Item(i.name, i.high) for i in self.items if i.high and once[i.high] == i.name])
+        kept = [Item(i.name, i.high, bits=i.bits) for i in self.items if i.high and once[i.high] == i.name]
+        return replace(self, items=kept)
+
+    def with_bits(self, bits: int | None) -> "Dataset":
+        """The same set, with the depth of its 16-bit files stated: see `read_image`."""
+        check_bits(bits)
+        return replace(self, items=[replace(item, bits=bits) for item in self.items]) if bits else self
 
     def checked(self) -> "Dataset":
         """Read every image once. An unreadable one is left out and named; a pair of two sizes is an error."""
@@ -146,7 +162,14 @@ class Dataset:
             raise SizeMismatch(next(line for line in found if isinstance(line, str)))
         if not items:
             raise UserError(f"no image of {self.name} could be read: {unreadable[0]}")
-        return replace(self, items=items, unreadable=[*self.unreadable, *unreadable])
+        return replace(self, items=items, unreadable=[*self.unreadable, *unreadable]).require_range()
+
+    def require_range(self, *, clean: bool = False) -> "Dataset":
+        """Refuse a checked set whose references, or its photos if they are `clean`, use a part of their 16 bits."""
+        peaks = [item.peak for item in self.items if item.peak is not None]
+        if (clean or self.paired) and len(peaks) == len(self):
+            check_peak(f"the {'references' if self.paired else 'photos'} of {self.name} are", max(peaks))
+        return self
 
     def unseen(self, digests: Collection[str]) -> list[Item]:
         """The items of a checked set that share no image with what these digests came from, nor its reference."""

@@ -51,7 +51,10 @@ def fetch(name: str, *, mirror: str | None = None) -> bool:
                     if not (entry.folder / file.name).exists():
                         file.replace(entry.folder / file.name)
             else:
-                _unpack(files, entry, staging / "unpacked").replace(entry.folder)
+                unpacked = _unpack(files, entry, staging / "unpacked")
+                if entry.folder.is_dir():
+                    entry.folder.rmdir()  # it is empty, but Windows renames onto no folder
+                unpacked.replace(entry.folder)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     return True

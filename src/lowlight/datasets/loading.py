@@ -1,17 +1,21 @@
 """From a name or a folder to a Dataset."""
 
+import atexit
 import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
 
 import platformdirs
 
 from ..data.catalogue import IMAGE_KINDS, SAMPLE, Entry, entries, is_present, require, sample_photos
 from ..data.folders import find_inputs, gather_images, list_images
-from ..data.images import IMAGE_SUFFIXES, read_image, write_image
+from ..data.formats import IMAGE_SUFFIXES
+from ..data.images import read_image, write_image
 from ..support.errors import UserError, unknown_name
 from ..support.fingerprints import fingerprint
 from .dataset import Dataset, Item
@@ -24,7 +28,7 @@ Source = str | os.PathLike[str] | Dataset
 SPLITS = (*SPLIT_WORDS, "development", "all")
 
 
-def load_dataset(name_or_folder: Source, split: str = "test") -> Dataset:
+def load_dataset(name_or_folder: Source, split: str = "test", *, bits: int | None = None) -> Dataset:
     """One split of a dataset, sorted by name. No image is decoded until it is asked for.
 
     Args:
@@ -32,11 +36,14 @@ def load_dataset(name_or_folder: Source, split: str = "test") -> Dataset:
         split: "test", "train", "validation", "development" (the training files with none held out) or "all".
             Validation is every fifth training scene, unless it has its own folder. A folder with no splits is all
             "test", and its "train" and "validation" are cut in the same way.
+        bits: The depth of samples that lie unscaled in 16-bit files: see `read_image`.
 
     >>> dataset = load_dataset("sample")
     >>> len(dataset), dataset[0]["low"].shape
     (5, (512, 512, 3))
     """
+    if bits is not None:
+        return load_dataset(name_or_folder, split).with_bits(bits)
     if isinstance(name_or_folder, Dataset):
         return name_or_folder
     if split not in SPLITS:
@@ -56,10 +63,10 @@ def load_dataset(name_or_folder: Source, split: str = "test") -> Dataset:
     return Dataset(entry.name, items, split, entry, entry.count * (len(scenes) < entry.count))
 
 
-def load_datasets(sources: Source | Iterable[Source], split: str) -> list[Dataset]:
+def load_datasets(sources: Source | Iterable[Source], split: str, bits: int | None = None) -> list[Dataset]:
     """One or several datasets, each under its own name: two folders called `test` also get their parents' names."""
     given = [sources] if isinstance(sources, str | os.PathLike | Dataset) else list(sources)
-    loaded = ((source, load_dataset(source, split)) for source in given)
+    loaded = ((source, load_dataset(source, split, bits=bits)) for source in given)
     distinct = {tuple(path.absolute() for path in dataset.files): (source, dataset) for source, dataset in loaded}
     counts = Counter(dataset.name for _, dataset in distinct.values())
     datasets: dict[str, Dataset] = {}
@@ -184,7 +191,20 @@ def _choose(place: Path, splits: dict[str, list[Item]], split: str, entry: Entry
 
 def _sample_items() -> list[Item]:
     """Darken the sample photos once for each version of the code."""
-    folder = platformdirs.user_cache_path("lowlight") / f"sample-{str(fingerprint(sample_photos()))[:12]}"
+    name = f"sample-{str(fingerprint(sample_photos()))[:12]}"
+    try:
+        return _darken_samples(platformdirs.user_cache_path("lowlight") / name)
+    except OSError:  # a read-only home, as on many clusters and in containers
+        return _darken_samples(Path(_scratch().name, name))
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    atexit.register((folder := TemporaryDirectory(prefix="lowlight-")).cleanup)
+    return folder
+
+
+def _darken_samples(folder: Path) -> list[Item]:
     items = [Item(photo.stem, folder / f"{photo.stem}.png", photo) for photo in sample_photos()]
     for index, (item, photo) in enumerate(zip(items, sample_photos(), strict=True)):
         if not item.low.is_file():

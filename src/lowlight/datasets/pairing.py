@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 
-from ..data.images import IMAGE_SUFFIXES
+from ..data.formats import IMAGE_SUFFIXES
 from ..support.errors import UserError
 from .words import EITHER_ROLE, RESULT_WORDS, ROLES, words
 

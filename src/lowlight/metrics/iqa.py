@@ -1,4 +1,4 @@
-"""Any metric of pyiqa, which the `iqa` extra installs."""
+"""Any metric of pyiqa, whose needs the `iqa` extra installs."""
 
 import contextlib
 import functools
@@ -12,10 +12,10 @@ import numpy as np
 
 from ..data import catalogue
 from ..support.arrays import check_image
-from ..support.errors import UserError
+from ..support.errors import UserError, out_of_memory
 from .planes import check_pair
 
-INSTALL = 'run pip install ".[iqa]" in the project\'s folder'
+INSTALL = 'run pip install ".[iqa]" in the project\'s folder, and then pip install --no-deps pyiqa'
 
 
 def configurations() -> Mapping[str, Mapping[str, Any]]:
@@ -61,6 +61,8 @@ def score(name: str, device: str, image: np.ndarray, reference: np.ndarray | Non
         with warnings.catch_warnings(action="ignore"):  # they come with a NaN, which is reported below
             value = float(network(*batches))
     except (AssertionError, RuntimeError) as error:
+        if out_of_memory(error):
+            raise
         raise UserError(f"{undefined}: {str(error).partition(chr(10))[0]}") from error
     if not np.isfinite(value):
         raise UserError(undefined)

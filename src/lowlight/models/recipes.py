@@ -32,6 +32,7 @@ def train(
     preset: str = "shipped",
     out: str | os.PathLike[str] | None = None,
     steps: int | None = None,
+    bits: int | None = None,
     seed: int = 0,
     device: str | torch.device = "auto",
     force: bool = False,
@@ -47,6 +48,7 @@ def train(
         out: The folder for the weights, `loss.png` and the checkpoint; by default `runs/METHOD-PRESET`. The same run
             of a named method is resumed there.
         steps: Scale the preset to about this many steps.
+        bits: The depth of samples that lie unscaled in 16-bit files: see `read_image`.
         seed: The same seed gives the same weights.
         device: "auto", "cpu", "cuda" or "cuda:N".
         force: Start afresh, replacing whatever is in the way.
@@ -64,7 +66,7 @@ def train(
         raise unknown_name("preset", preset, PRESETS)
     if steps is not None and steps < 1:
         raise UserError(f"`steps` is {steps}: it must be at least 1")
-    place, sources = pick_device(device), TrainingData(data)
+    place, sources = pick_device(device), TrainingData(data, bits)
     folder = Path(out or f"runs/{name}-{preset}")
     checkpoint, path, plot = folder / "checkpoint.pt", folder / f"{name}.safetensors", folder / "loss.png"
     with open_folder(folder, "train", [path, plot], force=force) if is_leader() else nullcontext() as output:

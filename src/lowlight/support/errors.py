@@ -1,7 +1,16 @@
 """The one error type that is the user's to fix."""
 
 import difflib
+import errno
+import re
 from collections.abc import Iterable
+
+# How PyTorch, oneDNN, CUDA's libraries, OpenCV and Python's threads say it, in errors of no special type.
+_NO_MEMORY = re.compile(
+    r"out of memory|can't allocate memory|not enough memory|insufficient memory|bad.alloc|ALLOC_FAILED"
+    r"|could not create a primitive$|can't start new thread",
+    re.IGNORECASE,
+)
 
 
 class UserError(ValueError):
@@ -11,8 +20,19 @@ class UserError(ValueError):
     """
 
 
+def out_of_memory(fault: BaseException) -> bool:
+    """Whether this is some library's way to say that the machine's or the GPU's memory ran out."""
+    if isinstance(fault, OSError):
+        return fault.errno == errno.ENOMEM
+    return isinstance(fault, MemoryError) or (not isinstance(fault, UserError) and bool(_NO_MEMORY.search(str(fault))))
+
+
 def explain(fault: BaseException) -> str:
     """One line on why something failed."""
+    if out_of_memory(fault):
+        if re.search("CUDA|CUBLAS|CUDNN", str(fault)):
+            return "the GPU ran out of memory: free some, use smaller images, or use `device='cpu'`"
+        return "out of memory: free some, or use smaller images"
     message = " ".join(str(fault).split())
     return message if isinstance(fault, UserError) else f"{type(fault).__name__}: {message}"[:300]
 

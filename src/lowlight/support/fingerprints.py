@@ -19,7 +19,7 @@ from .errors import UserError
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = (
     "numpy", "scipy", "torch", "numba", "scikit-image", "pywavelets", "colour-demosaicing", "pyiqa",
-    "opencv-python-headless", "imagecodecs", "tifffile", "pi-heif", "rawpy",
+    "opencv-python-headless", "imagecodecs", "tifffile", "pi-heif", "rawpy", "pillow", "openimageio",
 )  # fmt: skip
 
 

@@ -1,10 +1,12 @@
 """What a command may replace, and what it leaves behind.
 
 A file is replaced only if it proves that the same command wrote it and that nobody has edited it since. A PNG carries
-that proof in a text chunk. Other files have their digests in a hidden ledger in the output folder.
+that proof in a text chunk, and a photo in another format after its end. Other files have their digests in a hidden
+ledger in the output folder.
 """
 
 import hashlib
+import os
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
@@ -21,10 +23,13 @@ LEDGER = ".lowlight-files"
 HEADER_BYTES = 33  # PNG's signature and its IHDR chunk, which must come first
 KEYWORD = b"tEXtlowlight\0"
 PNG_END = b"IEND\xaeB`\x82"
+TRAILER = b"\0lowlight\0"
+TRAILED_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".tif", ".tiff", ".webp")
+STAMP_BYTES = 512
 
 
 class Stamp(NamedTuple):
-    """Digests of what a PNG was made from, and the size and CRC of the file without its stamp."""
+    """Digests of what an image was made from, and the size and CRC of the file without its stamp."""
 
     source: str = ""
     settings: str = ""
@@ -35,13 +40,19 @@ class Stamp(NamedTuple):
 
 
 def read_stamp(path: Path) -> Stamp | None:
-    """The stamp of a PNG that we wrote, and None for any other file."""
+    """The stamp of an image that we wrote, and None for any other file."""
     with suppress(OSError):
         if path.suffix.lower() == ".png":
             with path.open("rb") as file:
-                chunk = file.read(512)[HEADER_BYTES:]
+                chunk = file.read(STAMP_BYTES)[HEADER_BYTES:]
             if chunk[4:].startswith(KEYWORD):
                 text = chunk[4 + len(KEYWORD) : 8 + int.from_bytes(chunk[:4])]
+                return Stamp(*text.decode("latin-1").split(" ")[: len(Stamp._fields)])
+        elif path.suffix.lower() in TRAILED_SUFFIXES:
+            with path.open("rb", buffering=0) as raw:
+                raw.seek(max(0, raw.seek(0, os.SEEK_END) - STAMP_BYTES))
+                _, found, text = raw.read(STAMP_BYTES).rpartition(TRAILER)
+            if found:
                 return Stamp(*text.decode("latin-1").split(" ")[: len(Stamp._fields)])
     return None
 
@@ -70,25 +81,26 @@ class Output:
             if source not in (None, stamp.source):
                 raise self.refusal(path, "was not made from this photo")
             # A cut or corrupted file is worth nothing, but a whole one of another size is somebody's retouching.
-            if stamp.size and found.endswith(PNG_END) and len(found) != int(stamp.size) + len(_chunk(stamp)):
+            whole = found.endswith((PNG_END, _seal(path, stamp)))
+            if stamp.size and whole and len(found) != int(stamp.size) + len(_seal(path, stamp)):
                 raise self.refusal(path, "has been edited")
         elif f"{self.command} {file_digest(path)}" not in (self.ledger or ()) and path.read_bytes() != content:
             raise self.refusal(path, "was not written by this command, or has been edited")
 
     def holds(self, path: Path, source: str, settings: str | None) -> bool:
-        """Whether `path` is the whole PNG that this code makes from these. Unknown `settings` never match."""
+        """Whether `path` is the whole image that this code makes from these. Unknown `settings` never match."""
         stamp = read_stamp(path)
         if stamp is None or stamp[:4] != (source, settings, code_digest(), self.command):
             return False
-        found = path.read_bytes()
-        return str(zlib.crc32(found[:HEADER_BYTES] + found[HEADER_BYTES + len(_chunk(stamp)) :])) == stamp.crc
+        return str(zlib.crc32(path.read_bytes().replace(_seal(path, stamp), b"", 1))) == stamp.crc
 
     def write(self, path: Path, content: bytes | memoryview, source: str = "", settings: str | None = "") -> None:
         """Write a whole file that was claimed, with the proof that it is ours."""
-        if path.suffix.lower() == ".png":
-            seal = str(len(content)), str(zlib.crc32(content))
-            chunk = _chunk(Stamp(source, settings or "", code_digest(), self.command, *seal))
-            content = b"".join((content[:HEADER_BYTES], chunk, content[HEADER_BYTES:]))
+        if (png := path.suffix.lower() == ".png") or (source and path.suffix.lower() in TRAILED_SUFFIXES):
+            sums = str(len(content)), str(zlib.crc32(content))
+            seal = _seal(path, Stamp(source, settings or "", code_digest(), self.command, *sums))
+            place = HEADER_BYTES if png else len(content)
+            content = b"".join((content[:place], seal, content[place:]))
         elif (
             self.ledger is not None
             and (line := f"{self.command} {hashlib.sha256(content).hexdigest()}") not in self.ledger
@@ -105,8 +117,12 @@ class Output:
             self.write(path, content)
 
 
-def _chunk(stamp: Stamp) -> bytes:
-    chunk = KEYWORD + " ".join(stamp).encode("latin-1")
+def _seal(path: Path, stamp: Stamp) -> bytes:
+    """The stamp as this kind of file holds it."""
+    text = " ".join(stamp).encode("latin-1")
+    if path.suffix.lower() != ".png":
+        return TRAILER + text
+    chunk = KEYWORD + text
     return struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
 
 

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from ..support.fingerprints import pixel_digest
 from .filling import Filler
 from .recipe import Run
+from .sampler import Scene
 from .store import Segment
 
 ROW_STEP = 16  # a few rows raise the suspicion at almost no cost; whole pictures then decide
@@ -22,9 +21,9 @@ class CopyAcrossSplits(Exception):
 class _Watchful(Filler):
     seen: dict[Path, str] = field(default_factory=dict)
 
-    def load(self, path: Path) -> np.ndarray:
+    def load(self, path: Path) -> Scene:
         photo = super().load(path)
-        self.seen[path] = pixel_digest(photo[::ROW_STEP])
+        self.seen[path] = pixel_digest(photo.pixels[::ROW_STEP])
         return photo
 
 

@@ -9,12 +9,12 @@ from typing import BinaryIO
 import numpy as np
 
 from ..support.arrays import from_float
-from ..support.errors import UserError
+from ..support.errors import UserError, explain
 from ..support.files import atomic_path
 from .camera.drawing import draw_captures, place_lamps
 from .recipe import SPLITS, Recipe, Run
 from .rendering import Renderer
-from .sampler import load_photo
+from .sampler import Scene, load_photo
 from .store import CHECKSUMS, Columns, Segment, allocate, checksum, find_damage, read_shard
 
 BLOCK_PIXELS = 2**18  # what is rendered at once stays in the processor's cache until it is written
@@ -42,7 +42,7 @@ class Filler:
     def fill(self, segments: Sequence[Segment], runs: Sequence[Run]) -> Segment:
         """Write these runs' rows into an allocated file."""
         (segment,) = (segment for segment in segments if segment.split == runs[0].split)
-        photo, loaded = np.empty(0), None
+        photo, loaded = Scene(np.empty(0)), None
         with segment.path.open("r+b") as file:
             for run in runs:
                 if run.source != loaded:
@@ -61,9 +61,11 @@ class Filler:
         with atomic_path(path) as partial:
             return replace(self.fill(allocate(partial, self.columns, {split: rows}), runs), path=path)
 
-    def load(self, path: Path) -> np.ndarray:
+    def load(self, path: Path) -> Scene:
         try:
-            return load_photo(path, self.recipe.patch, self.recipe.camera)
+            return load_photo(path, self.recipe.patch, self.recipe.camera, self.recipe.bits)
+        except MemoryError as error:
+            raise UnusablePhoto(f"{path}: {explain(error)}") from None
         except UserError as error:
             raise UnusablePhoto(str(error)) from None
 
@@ -75,10 +77,13 @@ class Filler:
             return str(error)
         return None
 
-    def _fill_run(self, file: BinaryIO, segment: Segment, run: Run, photo: np.ndarray) -> None:
+    def _fill_run(self, file: BinaryIO, segment: Segment, run: Run, scene: Scene) -> None:
+        photo = scene.pixels
         renderer, patch, (height, width) = self.renderer, self.recipe.patch, photo.shape[:2]
         rng = np.random.default_rng([self.recipe.seed, SPLITS.index(run.split), run.start])
         ys, xs = (rng.integers(size - patch + 1, size=run.count, dtype=np.int32) for size in (height, width))
+        if scene.corners is not None:
+            ys, xs = rng.choice(scene.corners, run.count).T.copy()
         captures = draw_captures(renderer.camera, rng, run.count)
         place_lamps(captures, ys, xs, height, width)
         sigma, names = np.empty(run.count, "f4"), sorted(self.columns)

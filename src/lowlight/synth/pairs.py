@@ -34,7 +34,14 @@ class Pairs:
 
 
 def darken_files(
-    images: Iterable[Path], out: Path, camera: Camera, *, seed: int = 0, workers: int | None = None, force: bool = False
+    images: Iterable[Path],
+    out: Path,
+    camera: Camera,
+    *,
+    seed: int = 0,
+    bits: int | None = None,
+    workers: int | None = None,
+    force: bool = False,
 ) -> Pairs:
     """Write `out/low`, `out/high` and, with what was drawn for each photo, `out/settings`.
 
@@ -45,14 +52,15 @@ def darken_files(
     if any(given.resolve() == out.resolve() for given in images):
         raise UserError(f"{out} is an input folder: choose a new folder for `out`")
     names = output_names(named_photos(images, "clean"))
-    recipe = {"seed": seed, "camera": asdict(camera), "tables": table_hashes(camera)}
+    recipe = {"seed": seed, "camera": asdict(camera), "tables": table_hashes(camera)} | ({"bits": bits} if bits else {})
     settings = digest(recipe)
 
     def darken(path: Path) -> None:
         source, (record, high, low) = file_digest(path), _outputs(out, names[path])
         if not force and record.exists() and all(output.holds(file, source, settings) for file in (high, low)):
             return
-        scene, key = read_source(path, camera), zlib.crc32(os.fsencode(names[path].as_posix()))
+        photo = read_source(path, camera, bits)
+        scene, key = photo.pixels, zlib.crc32(os.fsencode(names[path].as_posix()))
         linear = scene.dtype.kind == "f"
         drawn = photograph(scene, camera, seed=[seed, key], linear=linear)
         clean = to_display(scene, np.uint16) if linear else scene
@@ -61,7 +69,9 @@ def darken_files(
         output.claim(record, content=text)
         output.write(record, text)
         for file, picture in pictures.items():
-            output.write(file, encode_image(picture, ".png"), source, settings)
+            if photo.alpha is not None:
+                picture[photo.alpha == 0] = 0
+            output.write(file, encode_image(picture, ".png", alpha=photo.alpha), source, settings)
 
     files = [file for name in names.values() for file in _outputs(out, name)]
     with open_folder(out, "darken", files, inputs=names, force=force) as output:

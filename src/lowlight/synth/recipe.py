@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.images import check_bits
 from ..support.errors import UserError
 from ..support.fingerprints import code_digest, file_digest
 from .camera import Camera
@@ -47,9 +48,11 @@ class Recipe:
     patch: int
     seed: int
     also: tuple[str, ...]
+    bits: int | None = None
 
     def __post_init__(self) -> None:
         check_patch(self.patch)
+        check_bits(self.bits)
         if not 1 <= self.n <= MAX_PATCHES:
             raise UserError(f"`n` is {self.n:,}: it must be from 1 to {MAX_PATCHES:,}")
 

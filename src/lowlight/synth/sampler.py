@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.images import read_scene
+from ..data import images
+from ..data.transparency import fill_hidden, visible_corners
 from ..datasets import Dataset, Source, clean_photos
 from ..support.arrays import check_image, convert
 from ..support.errors import UserError
@@ -15,6 +17,7 @@ from .profiles import CameraLike, load_camera
 from .rendering import Renderer
 
 MAX_PATCH = 2048
+MOST_CORNERS = 2**18
 Photo = str | os.PathLike[str] | np.ndarray
 
 
@@ -24,39 +27,63 @@ def check_patch(patch: int) -> None:
         raise UserError(f"the patch size is {patch}: it must be from 2 to {MAX_PATCH}")
 
 
-def read_source(path: str | os.PathLike[str], camera: Camera) -> np.ndarray:
-    """Eq. 8 darkens a photo as it is displayed, so it has no use for a RAW file's highlights."""
-    return read_scene(path, raw_as_light=not camera.is_eq8)
+def read_source(path: str | os.PathLike[str], camera: Camera, bits: int | None = None) -> images.Photo:
+    """A clean photo, with nothing under its transparent parts that the camera could spread into the rest."""
+    # Eq. 8 darkens a photo as it is displayed, so it has no use for a RAW file's highlights.
+    photo = images.open_scene(path, raw_as_light=not camera.is_eq8, bits=bits)
+    images.check_peak(f"{path} is", photo.peak)
+    return images.Photo(fill_hidden(photo.pixels, photo.alpha), photo.alpha)
 
 
-def load_photo(photo: Photo, patch: int, camera: Camera) -> np.ndarray:
-    """A source photo as H×W×3, large enough for the patch: uint8, or float32 for a file of linear light."""
+@dataclass(frozen=True)
+class Scene:
+    """A photo that patches are cut from."""
+
+    pixels: np.ndarray  # H×W×3: uint8, or float32 for a file of linear light
+    corners: np.ndarray | None = None  # N × (y, x): where a patch may start, if parts are transparent
+    origin: tuple[int, int] = (0, 0)  # in the photo, if this is a window of it
+
+    def window(self, patch: int, most: int, rng: np.random.Generator) -> "Scene":
+        """A part of at most this many bytes."""
+        photo = self.pixels
+        if photo.nbytes <= most:
+            return self
+        size = np.array([max(patch, int(side * (most / photo.nbytes) ** 0.5)) for side in photo.shape[:2]])
+        room, corners = photo.shape[:2] - size, self.corners
+        y, x = rng.integers(room + 1) if corners is None else (rng.choice(corners) - (size - patch) // 2).clip(0, room)
+        if corners is not None:
+            corners = corners - np.array([y, x])
+            corners = corners[((corners >= 0) & (corners <= size - patch)).all(1)]
+        return Scene(photo[y : y + size[0], x : x + size[1]].copy(), corners, (y, x))
+
+
+def load_photo(photo: Photo, patch: int, camera: Camera, bits: int | None = None) -> Scene:
+    """A source photo that is large enough for the patch."""
+    alpha = corners = None
     if isinstance(photo, np.ndarray):
         check_image(image := photo)
     else:
-        image = read_source(photo, camera)
+        source = read_source(photo, camera, bits)
+        image, alpha = source.pixels, source.alpha
     if min(image.shape[:2]) < patch:
         name, size = "a photo" if image is photo else photo, f"{image.shape[1]}×{image.shape[0]}"
         raise UserError(f"{name} is {size}, smaller than the {patch}×{patch} patch: remove it or lower `patch`")
+    if alpha is not None:
+        places = np.flatnonzero(visible := visible_corners(alpha, patch))
+        if not len(places):
+            raise UserError(f"{photo} has no {patch}×{patch} patch without transparency: remove it or lower `patch`")
+        some = places[np.linspace(0, len(places) - 1, min(len(places), MOST_CORNERS)).astype(np.intp)]
+        corners = np.column_stack(np.unravel_index(some, visible.shape)).astype(np.int32)
     if image is photo or image.dtype.kind != "f":
         image = convert(image, np.uint8)
-    return np.require(np.dstack([image] * 3) if image.ndim == 2 else image, requirements=["C", "W"])
-
-
-def _window(photo: np.ndarray, patch: int, most: int, rng: np.random.Generator) -> tuple[np.ndarray, tuple[int, int]]:
-    """A part of the photo of at most this many bytes, and its corner."""
-    if photo.nbytes <= most:
-        return photo, (0, 0)
-    height, width = (max(patch, int(size * (most / photo.nbytes) ** 0.5)) for size in photo.shape[:2])
-    y, x = rng.integers(np.subtract(photo.shape[:2], (height, width)) + 1)
-    return photo[y : y + height, x : x + width].copy(), (y, x)
+    return Scene(np.require(np.dstack([image] * 3) if image.ndim == 2 else image, requirements=["C", "W"]), corners)
 
 
 class PatchSampler:
     """Synthesises batches from photos that it holds in memory. A batch depends only on the seed and its index.
 
     `photos` is a dataset, its name or folder, or a list of paths or arrays. A photo that is larger than its share of
-    `memory` (bytes) is held as a random window.
+    `memory` (bytes) is held as a random window. `bits` is as in `read_image`.
 
     >>> sampler = PatchSampler([np.full((80, 80, 3), 128, np.uint8)], "generic", patch=64)
     >>> sampler.batch(index=0, size=16)["low"].shape
@@ -72,16 +99,19 @@ class PatchSampler:
         seed: int = 0,
         also: Collection[str] = ("dark",),
         memory: int = 4_000_000_000,
+        bits: int | None = None,
     ) -> None:
         check_patch(patch)
         self.renderer, self.patch, self.seed = Renderer(load_camera(camera), also), patch, seed
         found = clean_photos(photos).files if isinstance(photos, str | os.PathLike | Dataset) else list(photos)
+        bits = bits or (photos.items[0].bits if isinstance(photos, Dataset) else None)
         if not found:
             raise UserError("there are no photos to cut patches from: give at least one")
         rng, share = np.random.default_rng(seed), memory // len(found)
-        loaded = (load_photo(one, patch, self.renderer.camera) for one in found)
-        self.photos, corners = zip(*(_window(photo, patch, share, rng) for photo in loaded), strict=True)
-        self._corners = np.array(corners)
+        scenes = [load_photo(one, patch, self.renderer.camera, bits).window(patch, share, rng) for one in found]
+        self.photos = [scene.pixels for scene in scenes]
+        self._origins = np.array([scene.origin for scene in scenes])
+        self._corners = {n: scene.corners for n, scene in enumerate(scenes) if scene.corners is not None}
         self._sizes = np.array([photo.shape[:2] for photo in self.photos])
 
     def batch(self, index: int, size: int) -> dict[str, np.ndarray]:
@@ -90,13 +120,15 @@ class PatchSampler:
         sources = rng.integers(len(self.photos), size=size)
         heights, widths = self._sizes[sources].T
         ys, xs = rng.integers(heights - patch + 1), rng.integers(widths - patch + 1)
+        for n in np.flatnonzero(np.isin(sources, list(self._corners))) if self._corners else ():
+            ys[n], xs[n] = rng.choice(self._corners[sources[n]])
         captures = draw_captures(self.renderer.camera, rng, size)
         place_lamps(captures, ys, xs, heights, widths)
         cut = self.renderer.cut
         tiles = [
             cut(self.photos[source], ys[n : n + 1], xs[n : n + 1], patch, patch) for n, source in enumerate(sources)
         ]
-        places = {"source": sources, "y": ys + self._corners[sources, 0], "x": xs + self._corners[sources, 1]}
+        places = {"source": sources, "y": ys + self._origins[sources, 0], "x": xs + self._origins[sources, 1]}
         return self._render(tiles, captures) | self.renderer.describe(captures) | places
 
     def _render(self, tiles: list[np.ndarray], captures: np.ndarray) -> dict[str, np.ndarray]:

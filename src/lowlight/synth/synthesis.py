@@ -17,6 +17,7 @@ from .. import datasets
 from ..data.catalogue import name_or_sample
 from ..support.errors import UserError
 from ..support.executors import open_executor, ordered_map
+from ..support.files import check_replaceable
 from ..support.fingerprints import code_digest, file_digest, pixel_digest
 from ..support.outputs import Output, open_file
 from ..support.progress import progress
@@ -53,6 +54,7 @@ def synthesize(
     patch: int = 32,
     seed: int = 0,
     also: Collection[str] = (),
+    bits: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
@@ -62,10 +64,12 @@ def synthesize(
 
     `images` is a dataset, its name or folder, or a list of files. The arrays do not depend on `workers` or `scheduler`.
     A sound file from the same recipe and code is left as it is. One from other settings needs `force`.
+    `bits` is as in `read_image`.
     """
     out = Path(out)
     renderer = Renderer(load_camera(camera, **changes), also)
-    filler = Filler(Recipe(renderer.camera, int(n), int(patch), int(seed), renderer.also), renderer)
+    bits = bits or (images.items[0].bits if isinstance(images, datasets.Dataset) else None)
+    filler = Filler(Recipe(renderer.camera, int(n), int(patch), int(seed), renderer.also, bits), renderer)
     paths = _find_sources(images)
     tables = [Path(name) for name in (*renderer.camera.crf, *([] if isinstance(camera, Camera) else [camera]))]
     names = _relative_names(paths)
@@ -88,6 +92,7 @@ def synthesize(
                 return _summary(out, up_to_date=True)
             _check_space(out, filler, resuming=scheduler is not None)
 
+        check_replaceable(out)
         write = partial(_write_shards if scheduler else _write_file, out, scratch, filler, spread)
         try:
             write(header, filler.recipe.plan(sources, range(len(sources)), {}))
@@ -138,7 +143,7 @@ def _survey(filler: Filler, sources: Sequence[Source], spread: Map) -> tuple[lis
 def _look(filler: Filler, path: Path) -> tuple[str, str]:
     """The digest of a photo's pixels, or else why it cannot be used."""
     try:
-        return pixel_digest(filler.load(path)), ""
+        return pixel_digest(filler.load(path).pixels), ""
     except UnusablePhoto as error:
         return "", str(error)
 
@@ -224,6 +229,7 @@ def _publish(scratch: Path, out: Path) -> None:
     replaced = {shard.parent for shard in shards_of(out)} if out.exists() else ()
     with scratch.open("r+b") as file:
         os.fsync(file.fileno())
+    check_replaceable(out)
     scratch.replace(out)
     for folder in replaced:
         if is_shard_folder(out, folder):

@@ -25,7 +25,8 @@ Images = dict[str, list[np.ndarray]]  # aligned lists, under `low` and, for pair
 class TrainingData:
     """With no `source`, each kind of data comes from its usual set, or else from `sample`."""
 
-    def __init__(self, source: Source | PatchSet | None = None) -> None:
+    def __init__(self, source: Source | PatchSet | None = None, bits: int | None = None) -> None:
+        self.bits = bits
         self.source = source.path if isinstance(source, PatchSet) else source
         path = Path() if self.source is None or isinstance(self.source, Dataset) else Path(self.source)
         self.is_patch_set = path.suffix in (".h5", ".hdf5") or (path.is_file() and path.suffix.lower() != ".csv")
@@ -70,6 +71,7 @@ class TrainingData:
         return self._load(load_dataset(self.source, "train"), " (paired)")
 
     def _load(self, dataset: Dataset, kind: str, smallest: int = 0) -> tuple[Images, Images]:
+        dataset = dataset.with_bits(self.bits)
         side = dataset.in_memory().side
 
         def reduce(item: Item) -> tuple[Item, list[np.ndarray], list[np.ndarray]]:
@@ -81,7 +83,7 @@ class TrainingData:
         if unreadable:
             raise UserError(unreadable[0])
         items, *parts = zip(*found, strict=True)
-        Dataset(dataset.name, items).require(side=smallest)
+        Dataset(dataset.name, items).require(side=smallest).require_range(clean=bool(smallest))
         self.read[dataset.name + kind] = digest([item.digests for item in items])
         self.images.update(one for item in items for one in item.digests)
         photos, thumbnails = (

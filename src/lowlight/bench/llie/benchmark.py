@@ -31,6 +31,7 @@ def run_benchmark(
     out: str | os.PathLike[str] | None = None,
     *,
     split: str = "test",
+    bits: int | None = None,
     train: str | None = None,
     published: bool = False,
     seed: int = 0,
@@ -47,6 +48,7 @@ def run_benchmark(
         metrics: By default all the built-in ones that apply. The first is plotted.
         out: The folder for the images, tables and report. Without it, nothing is written.
         split: "test" or "validation".
+        bits: The depth of samples that lie unscaled in the datasets' 16-bit files: see `read_image`.
         train: A preset with which our trainable methods are trained first, from `seed`.
         published: Add the papers' tables for the datasets that were not run.
         device: "auto", "cpu", "cuda" or "cuda:N".
@@ -60,7 +62,7 @@ def run_benchmark(
     >>> results.summary.sort_values("psnr")["method"].tolist()
     ['dark', 'root']
     """
-    labelled, loaded = label_methods(methods), load_datasets(datasets, split)
+    labelled, loaded = label_methods(methods), load_datasets(datasets, split, bits)
     chosen = _choose_metrics(metrics, loaded, "cpu" if scheduler else str(pick_device(device)))
     loaded = [dataset.checked() for dataset in loaded]
     images = None if out is None else Path(out).resolve() / "enhanced"

@@ -14,7 +14,7 @@ from ...enhancement import enhance
 from ...methods import Method
 from ...metrics import get_metric
 from ...support.arrays import convert
-from ...support.errors import UserError, explain
+from ...support.errors import UserError, explain, out_of_memory
 from ...support.fingerprints import digest, file_digest
 from ...training import weights
 from ..devices import describe_device
@@ -64,7 +64,7 @@ def measure(
 
     def make() -> Row:
         nonlocal result
-        dark = read_image(item.low)
+        dark = read_image(item.low, bits=item.bits)
         try:
             with contextlib.redirect_stdout(sys.stderr):  # standard output is for the tables
                 result, timing = worker.timed(row["method"], lambda: enhance(dark, method, device=worker.device))
@@ -82,7 +82,9 @@ def measure(
             saved = bool(output and path and output.holds(path, source, settings))
             row = row | worker.remember([source, settings or method], make, valid=saved)
         return [row | worker.remember([path, item, metrics], score) | {"output": str(path or "")}]
-    except UserError as fault:
+    except Exception as fault:
+        if not (isinstance(fault, UserError) or out_of_memory(fault)):
+            raise
         return [row | {"error": explain(fault)}]
 
 

@@ -13,7 +13,7 @@ from ...data.images import encode_image, read_image
 from ...datasets import Dataset
 from ...metrics import Metric
 from ...support.arrays import convert
-from ..escaping import printable
+from ...support.progress import printable
 
 LONGEST_SIDE = 1024
 BUDGET_BYTES = 32_000_000
@@ -31,12 +31,12 @@ def make_viewer(
         for item in dataset.items:
             if spent > BUDGET_BYTES / len(datasets):
                 break
-            versions = [_version("dark input", item.low)]
+            versions = [_version("dark input", item.low, bits=item.bits)]
             for _, row in finished[finished["image"] == item.name].iterrows():
                 caption = ", ".join(f"{m.name} {row[m.name]:.{m.digits}f}" for m in metrics[dataset.name][:2])
                 versions.append(_version(row["method"], Path(row["output"]), caption))
             if item.high:
-                versions.append(_version("reference", item.high))
+                versions.append(_version("reference", item.high, bits=item.bits))
             scenes.append(
                 {"name": printable(f"{dataset.name} / {item.name}"), "paired": dataset.paired, "versions": versions}
             )
@@ -44,8 +44,8 @@ def make_viewer(
     return {"scenes": scenes, "total": sum(map(len, datasets)), "longest_side": LONGEST_SIDE}
 
 
-def _version(name: str, path: Path, caption: str = "") -> dict[str, str]:
-    image = read_image(path)
+def _version(name: str, path: Path, caption: str = "", bits: int | None = None) -> dict[str, str]:
+    image = read_image(path, bits=bits)
     if (scale := LONGEST_SIDE / max(image.shape[:2])) < 1:
         size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
         image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)

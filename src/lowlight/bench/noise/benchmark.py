@@ -11,7 +11,7 @@ from ...datasets import Dataset, Item, Source, load_dataset, load_datasets
 from ...estimation import estimate_noise
 from ...methods import Method, get_estimator
 from ...support.arrays import to_float
-from ...support.errors import UserError, unknown_name
+from ...support.errors import UserError, explain, out_of_memory, unknown_name
 from ...support.tensors import to_tensor
 from ..devices import describe_device
 from ..results import Results
@@ -40,6 +40,7 @@ def plan(
     brightness: float | None = None,
     grey: bool = False,
     seed: int = 0,
+    bits: int | None = None,
 ) -> Benchmark:
     """The methods on the first `count` photos of each dataset. Real noise falls to polyu if no named set has any."""
     estimators = [get_estimator(name) for name in methods]
@@ -50,7 +51,7 @@ def plan(
     if brightness is not None and not 0 < brightness <= 1:
         raise UserError(f"`brightness` must be above 0 and at most 1, not {brightness:g}")
     settings = Settings(tuple(sorted(set(map(float, sigmas)))), trials, seed, brightness or 1, grey)
-    loaded = [dataset.first(count).checked() for dataset in load_datasets(datasets, split)]
+    loaded = [dataset.first(count).checked() for dataset in load_datasets(datasets, split, bits)]
     real = [dataset for dataset in loaded if _is_noisy_and_clean(dataset)]
     # Noise is added to the cleaner side of a noisy set.
     plain = [dataset.only("clean" if dataset.synthetic or dataset in real else "dark") for dataset in loaded]
@@ -85,9 +86,13 @@ def _task(dataset: str, item: Item, noise: str, settings: Settings, methods: lis
     inputs = [item, NOISES[noise], settings, methods, describe_device(worker.device)]
     try:
         rows = worker.remember(inputs, lambda: list(_measure(item, noise, settings, methods, worker)))
-    except UserError as error:
+    except Exception as error:
+        if not (isinstance(error, UserError) or out_of_memory(error)):
+            raise
         sigmas = settings.sigmas if NOISES[noise].at_levels else [math.nan]
-        rows = [{"method": method.name, "sigma": sigma, "error": str(error)} for sigma in sigmas for method in methods]
+        rows = [
+            {"method": method.name, "sigma": sigma, "error": explain(error)} for sigma in sigmas for method in methods
+        ]
     return [{"dataset": dataset, "noise": noise, "image": item.name} | row for row in rows]
 
 

@@ -75,7 +75,7 @@ def same_exposure(noisy: np.ndarray, clean: np.ndarray) -> bool:
 
 def _trials(item: Item, settings: Settings) -> Iterator[tuple[int, np.ndarray, list[int]]]:
     """The clean photo and a seed, which depends on its name and not on what else is in the run."""
-    clean = to_float(read_image(item.low)) * np.float32(settings.brightness)
+    clean = to_float(read_image(item.low, bits=item.bits)) * np.float32(settings.brightness)
     for trial in range(settings.trials):
         yield trial, clean, [settings.seed, trial, zlib.crc32(ascii(item.name).encode())]
 

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from ...data.folders import for_each, gather_images, output_names
-from ...data.images import read_image
+from ...data.images import open_photo
+from ...data.transparency import visible_part
 from ...estimation import estimate_noise, estimate_noise_curve
 from ...methods import get_estimator
 from ...support.arrays import white_level
@@ -53,6 +54,7 @@ def survey_photos(
     *,
     method: str = "adaptive",
     plots: Path | None = None,
+    bits: int | None = None,
     device: str = "auto",
     force: bool = False,
 ) -> Survey:
@@ -62,15 +64,20 @@ def survey_photos(
     targets = {path: plots / name.with_suffix(".curve.png") for path, name in names.items()} if plots else {}
     with open_folder(plots, "noise", targets.values(), inputs=names, force=force) if plots else nullcontext() as output:
         return Survey(
-            *for_each(lambda path: _measure(path, method, place, output, targets.get(path)), names, "Measuring", 1)
+            *for_each(
+                lambda path: _measure(path, bits, method, place, output, targets.get(path)), names, "Measuring", 1
+            )
         )
 
 
-def _measure(path: Path, method: str, device: str, output: Output | None, plot: Path | None) -> dict[str, Any]:
-    image = read_image(path)
+def _measure(
+    path: Path, bits: int | None, method: str, device: str, output: Output | None, plot: Path | None
+) -> dict[str, Any]:
+    photo = open_photo(path, bits=bits)
+    image, (height, width) = visible_part(photo.pixels, photo.alpha), photo.pixels.shape[:2]
     scale = 255 / white_level(image.dtype)
     sigma = round(scale * estimate_noise(image, method, device=device), 4)
-    row = {"image": str(path), "width": image.shape[1], "height": image.shape[0], "method": method, "sigma": sigma}
+    row = {"image": str(path), "width": width, "height": height, "method": method, "sigma": sigma}
     if output is None or plot is None:
         return row
     curves = (scale * estimate_noise_curve(image, device=device)).round(4)

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 
-from ...data.images import IMAGE_SUFFIXES
+from ...data.formats import IMAGE_SUFFIXES
 from ...data.spreadsheets import Rows, may_be_header, read_rows
 from ...support.errors import UserError
 from ..dataset import Item
