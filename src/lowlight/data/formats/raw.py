@@ -9,16 +9,20 @@ import cv2
 import numpy as np
 import rawpy
 
-from ...support.arrays import from_float, to_float
+from ...support.arrays import to_float
 from ...support.errors import UserError
 from .. import metadata
-from ..linear import from_srgb, srgb
 from .stored import DAMAGED, Stored, check_size, unsupported
 
 SRGB, LINEAR = (2.4, 12.92), (1, 1)  # LibRaw's power and slope
 ORIENTATIONS = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # LibRaw's flip -> EXIF's code
-CELL = 8  # pixels. The colour of noisy shadows is found on a grid of these,
-SMOOTHING = 12  # under a Gaussian of this many pixels.
+FEW_CLIPPED = 0.001  # a share of the sites
+CELL = 4  # sites on a side of the grid of local means
+ROUNDS = 3
+# The share of green's lift that stays, by colour. With none, the noise in black would be sparse specks. Red and blue
+# keep less, as demosaicing adds green's noise to them, and that is clipped once more.
+KEPT = (0.35, 0.5, 0.35, 0.5)
+GREEN = 1
 
 
 def decode(path: Path, gamma: tuple[float, float] = SRGB) -> Stored:
@@ -41,9 +45,11 @@ def _develop(path: Path, gamma: tuple[float, float]) -> Stored:
     with path.open("rb") as file, rawpy.RawPy() as raw:
         raw.open_buffer(file)
         check_size(raw.sizes.width, raw.sizes.height)
-        sizes, image = raw.sizes, _postprocess(raw, gamma)
-        if gamma == SRGB:
-            _untint_shadows(raw, image)
+        sizes = raw.sizes
+        _cancel_clipping(raw)
+        image = raw.postprocess(
+            use_camera_wb=True, no_auto_bright=True, adjust_maximum_thr=0, user_flip=0, output_bps=16, gamma=gamma
+        )
         exif = metadata.of_tiff(path) or _exif_of_preview(raw)
     top, left = sizes.crop_top_margin - sizes.top_margin, sizes.crop_left_margin - sizes.left_margin
     declared = image[max(top, 0) :, max(left, 0) :][: sizes.crop_height, : sizes.crop_width]
@@ -52,42 +58,34 @@ def _develop(path: Path, gamma: tuple[float, float]) -> Stored:
     return Stored(image, white=65535, orientation=ORIENTATIONS.get(sizes.flip, 1), exif=exif)
 
 
-def _postprocess(raw: rawpy.RawPy, gamma: tuple[float, float], *, half_size: bool = False) -> np.ndarray:
-    return raw.postprocess(
-        use_camera_wb=True, no_auto_bright=True, adjust_maximum_thr=0, user_flip=0, output_bps=16,
-        gamma=gamma, half_size=half_size,
-    )  # fmt: skip
+def _cancel_clipping(raw: rawpy.RawPy) -> None:
+    """LibRaw clips noise at black, which lifts the shadows, and white balance then turns that lift red and blue.
 
-
-def _untint_shadows(raw: rawpy.RawPy, image: np.ndarray) -> None:
-    """Clipping noise at black lifts each channel by its own noise, which white balance makes largest in red and blue.
-
-    A smoothed mosaic has little to clip, so it shows the true colour. Where noise is clipped, the image gets that.
+    So each colour's sites are first lowered, until what is left of their local lift is small and, once balanced, grey.
     """
-    if raw.raw_type != rawpy.RawType.Flat or image.shape[2] != 3 or (pattern := raw.raw_pattern) is None:
+    if raw.raw_type != rawpy.RawType.Flat or raw.num_colors != 3 or (pattern := raw.raw_pattern) is None:
         return
-    grid = max(1, image.shape[1] // CELL), max(1, image.shape[0] // CELL)
-
-    def smooth(values: np.ndarray) -> np.ndarray:
-        return cv2.GaussianBlur(cv2.resize(values, grid, interpolation=cv2.INTER_AREA), (0, 0), SMOOTHING / CELL)
-
-    def enlarge(values: np.ndarray) -> np.ndarray:
-        return cv2.resize(values, image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
-
-    some = to_float(image[::3, ::3])  # an odd step meets every site of the mosaic
-    clipped = smooth((some == 0).astype(np.float32)).min(2, keepdims=True)  # a vivid colour empties only some channels
-    if not (weight := ((clipped - 0.01) / 0.05).clip(0, 1)).any():
+    period, blacks = len(pattern), raw.black_level_per_channel
+    mosaic = raw.raw_image[: raw.sizes.raw_height // period * period, : raw.sizes.raw_width // period * period]
+    if np.mean(mosaic[::5, ::5] < min(blacks)) < FEW_CLIPPED:
         return
-    mosaic, period = raw.raw_image_visible, len(pattern)
-    for row, column in np.ndindex(period, period):
-        sites = mosaic[row::period, column::period]
-        sites[:] = np.rint(cv2.GaussianBlur(sites.astype(np.float32), (0, 0), SMOOTHING / period / 2))
-    light = smooth(to_float(_postprocess(raw, LINEAR, half_size=True)))
-    lift = (smooth(from_srgb(some)) - light).mean(2, keepdims=True).clip(0)
-    wanted, found = (x / x.mean(2, keepdims=True) for x in (srgb(light + lift) + 1e-4, smooth(some) + 1e-4))
-    gain = 1 + weight * ((wanted / found).clip(0.25, 4) - 1)
-    for channel in range(3):
-        image[..., channel] = from_float(to_float(image[..., channel]) * enlarge(gain[..., channel]), np.uint16)
+    gains = raw.camera_whitebalance if all(raw.camera_whitebalance[:3]) else raw.daylight_whitebalance
+    row, column = np.argwhere(pattern == GREEN)[0]
+    green_lift = _local_mean((blacks[GREEN] - mosaic[row::period, column::period].astype(np.float32)).clip(0))
+    for (row, column), colour in np.ndenumerate(pattern):
+        sites, gain = mosaic[row::period, column::period], gains[colour if colour < 3 else GREEN] / gains[GREEN]
+        light = sites.astype(np.float32) - blacks[colour]
+        wanted, lowered, offset = _local_mean(light).clip(0) + green_lift * (KEPT[colour] / gain), light, np.float32(0)
+        for _ in range(ROUNDS):  # Newton's method: the slope is the share that is not clipped
+            slope = _local_mean((lowered > 0).astype(np.float32)).clip(0.15)
+            offset = (offset + (_local_mean(lowered.clip(0)) - wanted) / slope).clip(0)
+            lowered = light - cv2.resize(offset, light.shape[::-1])
+        sites[:] = np.rint(lowered + blacks[colour]).clip(0, 65535)
+
+
+def _local_mean(plane: np.ndarray) -> np.ndarray:
+    grid = [max(1, side // CELL) for side in plane.shape[::-1]]
+    return cv2.GaussianBlur(cv2.resize(plane, grid, interpolation=cv2.INTER_AREA), (0, 0), 1.5)
 
 
 def _exif_of_preview(raw: rawpy.RawPy) -> bytes:

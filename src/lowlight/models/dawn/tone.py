@@ -21,7 +21,7 @@ DEGREE = 6
 FEATURES = 1 + 3 * len(QUANTILES) + 5 * (len(BANDS) - 1)
 # The settings: black levels, log gains, log saturation, how far colours keep their ratios, and the curve's log steps.
 SIZES = (3, 3, 1, 1, DEGREE)
-GAINS, SATURATION = slice(3, 6), 6
+BLACKS, GAINS, SATURATION = slice(0, 3), slice(3, 6), 6
 ORDERS = range(1, DEGREE + 1)
 
 
@@ -127,6 +127,8 @@ class ToneHead(nn.Module):
             image, THUMBNAIL, mode="nearest-exact"
         )  # averaging would change the histogram
         settings, needed = self(thumbnail)
+        # A level below zero lifts black. Lifting the channels unequally would tint the shadows of a grey scene.
+        settings[:, BLACKS] = settings[:, BLACKS].clamp(min=0) + settings[:, BLACKS].clamp(max=0).mean(1, keepdim=True)
         share = ((needed - 0.5) / 2).clamp(0, 1)[:, None]  # spoiling a good photo is the worse mistake
         share = share * ((WELL_EXPOSED - thumbnail.mean((1, 2, 3))) / 0.07).clamp(0, 1)[:, None]
         settings = settings * share * min(strength, 1)
