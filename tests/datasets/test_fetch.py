@@ -4,6 +4,7 @@ import threading
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -105,3 +106,15 @@ def test_what_is_in_the_way_is_kept(server):
 def test_every_entry_has_a_link_or_a_manual_step(server):
     assert all(entry.downloads or entry.manual for entry in entries().values() if entry.name != "sample")
     assert server.fetch("mit").refused("no direct link", "fivek", "{low,high}")
+
+
+def test_a_fetch_fills_an_empty_folder_as_on_windows(server, monkeypatch):
+    def replace_no_folder(source, target, real=Path.replace):
+        if target.is_dir():
+            raise PermissionError("Access is denied")
+        return real(source, target)
+
+    monkeypatch.setattr(Path, "replace", replace_no_folder)
+    server.files["lol_dataset.zip"] = archive(LOL)
+    (data_home() / "lol").mkdir()
+    assert server.fetch("lol").status == 0 and is_present("lol")

@@ -21,7 +21,7 @@ def decode(path: Path) -> Stored:
     info, box = file.info, file.info.get("nclx_profile")
     if b"avif" in brands:
         pixels, orientation, pictures = _avif(content, file.size)
-        white = 2 ** info["bit_depth"] - 1
+        white = min(2 ** info["bit_depth"], 256**pixels.itemsize) - 1
     else:
         pixels, orientation, pictures = np.array(file), 1, len(file)
         white = (2 ** info["bit_depth"] - 1) << (8 * pixels.itemsize - info["bit_depth"])  # they come shifted up
@@ -45,7 +45,8 @@ def _avif(content: bytes, size: tuple[int, int]) -> tuple[np.ndarray, int, int]:
 
     header = AvifImageFile(io.BytesIO(content))
     check_size(*header.size)
-    pixels = imagecodecs.avif_decode(content, index=0)
+    # imagecodecs crashes when it is asked for one frame of several.
+    pixels = imagecodecs.avif_decode(content) if header.n_frames == 1 else np.array(header)
     if sorted(size) != sorted(header.size):  # the clean aperture: a size, and an offset from the centre, as fractions
         box = struct.unpack_from(">8i", content, content.index(b"clap") + 4)
         width, height, right, down = np.divide(box[::2], box[1::2])

@@ -1,19 +1,16 @@
 """What in a file is not the camera's picture: borders, captions and transparent areas. Lamps go with them."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
 
+from ...data.transparency import solid
 from .measuring import UNIT
 
 BURNT = 250
 DARK = 64
-TRANSPARENT_SUFFIXES = (".png", ".webp")
 
 
-def usable_units(photo: np.ndarray, path: Path | None = None) -> np.ndarray:
+def usable_units(photo: np.ndarray, alpha: np.ndarray | None = None) -> np.ndarray:
     """Whether each unit of an H×W×3 uint8 photo, and all beside it, came from the sensor."""
     rows, columns = photo.shape[0] // UNIT, photo.shape[1] // UNIT
 
@@ -37,10 +34,8 @@ def usable_units(photo: np.ndarray, path: Path | None = None) -> np.ndarray:
     # A border may be thinner than a unit.
     foreign[_blank_lines(photo, rows)] = True
     foreign[:, _blank_lines(photo.swapaxes(0, 1), columns)] = True
-    if path and path.suffix.lower() in TRANSPARENT_SUFFIXES:
-        with Image.open(path) as file:
-            if file.has_transparency_data:
-                foreign |= shares(np.asarray(ImageOps.exif_transpose(file).convert("RGBA"))[..., 3] < 255) > 0
+    if alpha is not None:
+        foreign |= shares(~solid(alpha)) > 0
     return cv2.dilate(foreign.astype(np.uint8), np.ones((3, 3), np.uint8)) == 0
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ...data.images import read_image
+from ...data.images import open_photo, read_image
 from ...support.arrays import convert
-from ...support.errors import UserError
+from ...support.errors import UserError, explain
 from .jpeg import jpeg_quality
 from .masking import usable_units
 from .measuring import UNIT, Cells, cut_units, flat_cells, join_flat
@@ -28,21 +28,26 @@ class Reading:
 def read_file(path: Path, reference: Path | None = None) -> Reading | str:
     """A reading, or why there is none."""
     try:
-        photo, clean = read_image(path), read_image(reference) if reference else None
+        opened, clean = open_photo(path), read_image(reference) if reference else None
     except UserError as error:
         return str(error)
+    except MemoryError as error:
+        return f"{path}: {explain(error)}"
+    photo = opened.pixels
     if clean is not None and clean.shape != photo.shape:
         return f"{path} and its reference differ in size: give aligned pairs, or no references"
-    reading = read_photo(photo, path, clean) if min(photo.shape[:2]) >= UNIT else None
+    reading = read_photo(photo, path, clean, opened.alpha) if min(photo.shape[:2]) >= UNIT else None
     if reading is None or not reading.cells:
         return f"{path} is too small or too blank to show noise: use photos of 128×128 or more with something in them"
     return reading
 
 
-def read_photo(photo: np.ndarray, path: Path | None = None, reference: np.ndarray | None = None) -> Reading | None:
+def read_photo(
+    photo: np.ndarray, path: Path | None = None, reference: np.ndarray | None = None, alpha: np.ndarray | None = None
+) -> Reading | None:
     """Measure an H×W×3 image of at least one unit, which came from `path`."""
     photo = convert(photo, np.uint8)
-    usable = usable_units(photo, path)
+    usable = usable_units(photo, alpha)
     if not usable.any():
         return None
     units = cut_units(photo, usable)
