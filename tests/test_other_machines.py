@@ -69,7 +69,7 @@ def test_output_in_a_narrow_encoding(monkeypatch, encoding):
     write_image("夜.png", IMAGE)
     for command, words in (
         ("methods", "dawn"),
-        ("synth --help", "sigmas"),
+        ("synth --help", "Shot noise"),
         ("noise 夜.png --method wavelet", "\\u591c.png"),
     ):
         monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), encoding, write_through=True))

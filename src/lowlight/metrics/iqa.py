@@ -15,7 +15,7 @@ from ..support.arrays import check_image
 from ..support.errors import UserError, out_of_memory
 from .planes import check_pair
 
-INSTALL = 'run pip install ".[iqa]" in the project\'s folder, and then pip install --no-deps pyiqa'
+INSTALL = 'run pip install ".[iqa]" in the project\'s folder, and then pip install --no-deps pyiqa facexlib'
 
 
 def configurations() -> Mapping[str, Mapping[str, Any]]:
