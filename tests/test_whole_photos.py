@@ -16,7 +16,9 @@ from PIL import ExifTags, Image
 from skimage import data
 
 from lowlight import UserError, enhance, load_dataset, read_image, train, write_image
+from lowlight.data.encoding import encode_image
 from lowlight.data.images import open_photo
+from lowlight.data.metadata import for_result
 from lowlight.data.transparency import fill_hidden, visible_corners
 from lowlight.synth import PatchSampler, PatchSet
 from lowlight.synth.calibration.reading import read_file
@@ -199,3 +201,13 @@ def test_unscaled_references_are_refused_until_their_depth_is_stated(toolkit, vi
     batch = PatchSet("patches.h5")[0]
     np.testing.assert_array_equal(batch["clean"], views[batch["source"]][batch["y"] :, batch["x"] :][:32, :32])
     assert np.abs(load_dataset("twelve", bits=12)[0]["clean"] / 257 - views[0]).max() < 0.1
+
+
+@pytest.mark.filterwarnings("ignore:::PIL")
+@given(st.lists(st.tuples(st.integers(6, 200), st.integers(0, 255)), max_size=6), st.binary(max_size=20))
+def test_flawed_metadata_never_costs_the_photo(changes, xmp):
+    block = bytearray(open_photo(tagged("a.jpg", "Owner")).exif)
+    for place, value in changes:
+        block[place % len(block)] = value
+    Path("b.tif").write_bytes(encode_image(DARK[:4, :4], ".tif", exif=for_result(bytes(block), xmp)))
+    np.testing.assert_array_equal(read_image("b.tif"), DARK[:4, :4])

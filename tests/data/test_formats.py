@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -204,3 +205,17 @@ def test_forked_workers_read_what_their_parent_has(write_dng):
     environment = os.environ | {"OMP_NUM_THREADS": "2"}
     run = subprocess.run([sys.executable, "-c", script, *names], env=environment, capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
+
+
+def test_webp_whose_exif_has_the_prefix_of_jpeg():
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.fromarray(np.rot90(QUARTERS)).save("a.webp", exif=b"Exif\0\0" + exif.tobytes(), lossless=True)
+    assert b"Exif\0\0MM" in Path("a.webp").read_bytes()
+    assert_shows("a.webp")
+
+
+def test_an_os2_bitmap():
+    headers = struct.pack("<2sI4xIIHHHH", b"BM", 30, 26, 12, 1, 1, 1, 24)
+    Path("a.bmp").write_bytes(headers + bytes((3, 2, 1, 0)))
+    assert read_image("a.bmp").tolist() == [[[1, 2, 3]]]

@@ -55,6 +55,8 @@ CURVES: dict[int, Curve] = {
 
 def to_srgb(samples: np.ndarray, icc: bytes = b"", cicp: tuple[int, int] | None = None) -> np.ndarray:
     """H×W×(grey, RGB or CMYK) as H×W×3 sRGB of the same type; floats as linear light. sRGB itself is not touched."""
+    if not (icc or cicp) and samples.shape[2] == 3:
+        return samples
     if (tag := icc.find(b"cicp\0\0\0\0")) > 0 and icc[tag + 9] in (PQ, HLG):  # such a profile's own curve is a stopgap
         icc, cicp = b"", (icc[tag + 8], icc[tag + 9])
     if samples.shape[2] == 4:

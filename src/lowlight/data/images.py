@@ -161,4 +161,4 @@ def _upright(image: np.ndarray, orientation: int) -> np.ndarray:
     image = cv2.flip(image, 1) if mirrored else image
     if turns:
         image = cv2.rotate(image, (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)[turns - 1])
-    return np.require(image, requirements=["C", "W"])
+    return image if image.flags.carray else image.copy()

@@ -16,7 +16,7 @@ KEPT = (0x010E, 0x010F, 0x0110, 0x0132, ARTIST, COPYRIGHT, 0x4746, *range(0x9C9B
 # size, the sensor's pattern and the gamma.
 STALE = (0x9101, 0x9102, 0x9214, 0x927C, 0xA002, 0xA003, INTEROPERABILITY, 0xA214, 0xA302, 0xA500)
 DUBLIN_CORE = {ARTIST: "creator", COPYRIGHT: "rights"}
-MAX_BYTES = 65_000  # a JPEG segment
+MAX_BYTES = 16_000  # of one tag or directory: all must fit in a JPEG segment of 64 KB
 
 
 def parse(block: bytes) -> "Exif":
@@ -30,12 +30,14 @@ def parse(block: bytes) -> "Exif":
 
 
 def orientation(block: bytes) -> int:
-    return parse(block).get(ORIENTATION, 1) if block else 1
+    with suppress(Exception):  # Pillow parses a tag when it is asked for
+        return int(parse(block)[ORIENTATION]) if block else 1
+    return 1
 
 
 def says_adobe_rgb(block: bytes) -> bool:
     """Cameras that are set to Adobe RGB say so in EXIF alone."""
-    with suppress(KeyError):
+    with suppress(Exception):
         return b"R03\0" in block and parse(block).get_ifd(INTEROPERABILITY)[1] == "R03"
     return False
 
@@ -72,11 +74,11 @@ def for_result(block: bytes, xmp: bytes = b"") -> bytes:
     from xml.etree import ElementTree
 
     exif = editable(block)
-    with suppress(ElementTree.ParseError):  # editors often put these in XMP alone
+    with suppress(ElementTree.ParseError, ValueError, LookupError):  # editors often put these in XMP alone
         root = ElementTree.fromstring(xmp.strip(b"\0"))
         for tag, name in DUBLIN_CORE.items():
             text = root.findtext(f".//{{http://purl.org/dc/elements/1.1/}}{name}//{{*}}li")
-            if text and not exif.get(tag, b"").strip():
+            if text and not str(exif.get(tag, "")).strip():
                 exif[tag] = text.encode()
     return exif.tobytes().removeprefix(b"Exif\0\0") if exif else b""
 
@@ -84,12 +86,15 @@ def for_result(block: bytes, xmp: bytes = b"") -> bytes:
 def _select(source: "Exif") -> "Exif":
     kept = parse(b"")
     for tag in set(KEPT) & source.keys():
-        if tag in (PHOTO, GPS):
-            entries = {key: _raw(value) for key, value in source.get_ifd(tag).items() if key not in STALE}
-            entries |= {COLOUR_SPACE: 1} if tag == PHOTO else {}
-            kept[tag] = {key: value for key, value in entries.items() if _fits({tag: {key: value}})}
-        elif _fits({tag: _raw(source[tag])}):
-            kept[tag] = _raw(source[tag])
+        with suppress(Exception):
+            if tag in (PHOTO, GPS):
+                entries = {key: _raw(value) for key, value in source.get_ifd(tag).items() if key not in STALE}
+                entries |= {COLOUR_SPACE: 1} if tag == PHOTO else {}
+                value: object = {key: value for key, value in entries.items() if _fits({tag: {key: value}})}
+            else:
+                value = _raw(source[tag])
+            if _fits({tag: value}):
+                kept[tag] = value
     return kept
 
 
@@ -103,5 +108,5 @@ def _fits(entries: dict) -> bool:
     trial = parse(b"")
     with suppress(Exception):
         trial.update(entries)
-        return len(trial.tobytes()) < MAX_BYTES // 8
+        return len(trial.tobytes()) < MAX_BYTES
     return False

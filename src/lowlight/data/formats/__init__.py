@@ -1,7 +1,9 @@
 """Which library decodes a file. Each module here calls one, and is imported only when a file needs it."""
 
-from importlib import import_module
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
 
 from .stored import Stored
 
@@ -39,7 +41,7 @@ SIGNATURES = {
 
 def choose_decoder(path: Path) -> str:
     """By content, as phones and browsers misname files. But many RAW files look like a TIFF of their thumbnail."""
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         start = file.read(12)
     known = (decoder for signature, decoder in SIGNATURES.items() if start.startswith(signature))
     decoder = next(known, "heif.decode" if start[4:8] == b"ftyp" else "bitmap.unknown")
@@ -52,6 +54,10 @@ def choose_decoder(path: Path) -> str:
 
 def decode(path: Path, *, raw_as_light: bool = False) -> Stored:
     """The file's main image. With `raw_as_light`, a RAW file gives floats in linear light."""
-    module, function = choose_decoder(path).split(".")
-    function = "decode_light" if raw_as_light and module == "raw" else function
-    return getattr(import_module(f"{__name__}.{module}"), function)(path)
+    name = choose_decoder(path)
+    return _decoder("raw.decode_light" if raw_as_light and name == "raw.decode" else name)(path)
+
+
+@cache
+def _decoder(name: str) -> Callable[[Path], Stored]:
+    return resolve_name(f"{__name__}.{name}")

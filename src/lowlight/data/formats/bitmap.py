@@ -20,7 +20,7 @@ XMP_MARKER = b"http://ns.adobe.com/xap/1.0/\0"
 
 def through_opencv(content: bytes, flags: int = UPRIGHT_RGB) -> Stored:
     """The pixels, with the file's profile and metadata."""
-    check_size(*imagesize.get(io.BytesIO(content)))
+    check_size(*imagesize.get(io.BytesIO(content), exif_rotation=False))
     image, kinds, blocks = cv2.imdecodeWithMetadata(np.frombuffer(content, np.uint8), flags=flags)
     if image is None:
         raise UserError(DAMAGED)
@@ -58,9 +58,10 @@ def webp(path: Path) -> Stored:
     check_size(*imagesize.get(io.BytesIO(content)))
     file = WebPImageFile(io.BytesIO(content))
     icc, exif, xmp = (file.info.get(key) or b"" for key in ("icc_profile", "exif", "xmp"))
-    if file.mode != "RGBA" and file.n_frames == 1:
-        return through_opencv(content)
-    samples, alpha = split_alpha(np.array(file))
+    if file.mode != "RGBA" and file.n_frames == 1:  # OpenCV is faster, but misses the turn in some writers' EXIF
+        samples, alpha = _decode(content, UPRIGHT_RGB | cv2.IMREAD_IGNORE_ORIENTATION), None
+    else:
+        samples, alpha = split_alpha(np.array(file))
     return Stored(
         samples, alpha, icc=icc, orientation=metadata.orientation(exif), exif=exif, xmp=xmp, pictures=file.n_frames
     )
@@ -75,13 +76,14 @@ def gif(path: Path) -> Stored:
 
 
 def bmp(path: Path) -> Stored:
-    stored = through_opencv(content := path.read_bytes())
-    if int.from_bytes(content[28:30], "little") != 32:  # bits per pixel
-        return stored
+    content = path.read_bytes()
+    if content[14] >= 40 and content[28:30] == b"\x18\0":  # Windows' header and 24 bits: OpenCV misreads some others
+        return through_opencv(content)
     from PIL.BmpImagePlugin import BmpImageFile
 
-    _, alpha = split_alpha(np.array(BmpImageFile(io.BytesIO(content))))
-    return replace(stored, alpha=alpha) if alpha is not None and alpha.any() else stored  # all zero is padding
+    check_size(*(file := BmpImageFile(io.BytesIO(content))).size)
+    samples, alpha = split_alpha(np.array(file if file.mode in ("L", "RGB", "RGBA") else file.convert("RGB")))
+    return Stored(samples, alpha if alpha is not None and alpha.any() else None)  # all zero is padding
 
 
 def netpbm(path: Path) -> Stored:
@@ -111,8 +113,8 @@ def unknown(path: Path) -> Stored:
     raise UserError(DAMAGED)
 
 
-def _decode(content: bytes) -> np.ndarray:
-    image = cv2.imdecode(np.frombuffer(content, np.uint8), UPRIGHT_RGB)
+def _decode(content: bytes, flags: int = UPRIGHT_RGB) -> np.ndarray:
+    image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     if image is None:
         raise UserError(DAMAGED)
     return image

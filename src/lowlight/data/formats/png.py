@@ -24,7 +24,7 @@ def decode(path: Path) -> Stored:
         if not full_range:
             raise unsupported("a PNG in video range", "export it in full range")
         stored = replace(stored, icc=b"", cicp=(primaries, transfer))
-    elif not stored.icc and b"sRGB" not in chunks:
+    elif not stored.icc and b"sRGB" not in chunks and chunks.keys() & {b"gAMA", b"cHRM"}:
         gamma, points = (np.frombuffer(chunks.get(name, b""), ">u4") / 1e5 for name in (b"gAMA", b"cHRM"))
         stored = replace(stored, icc=colour.png_profile(*gamma[:1], points=tuple(points)))
     if b"acTL" in chunks:
