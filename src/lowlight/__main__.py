@@ -5,12 +5,13 @@ import ctypes
 import gc
 import os
 import platform
+import sys
 
 
 def run() -> None:
     # Imports make millions of objects that live to the end. Searching them for cycles is a quarter of a short command.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     # PyTorch's idle threads otherwise spin for milliseconds, which makes it many times slower on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     if platform.libc_ver()[0] == "glibc":
@@ -18,6 +19,11 @@ def run() -> None:
     from .cli import main
 
     main()
+
+
+def _skip_last_collection() -> None:
+    if "OpenImageIO" not in sys.modules:  # it would print each of its objects that is left, as a leak
+        gc.freeze()
 
 
 def _reuse_freed_memory() -> None:

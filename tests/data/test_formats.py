@@ -219,3 +219,9 @@ def test_an_os2_bitmap():
     headers = struct.pack("<2sI4xIIHHHH", b"BM", 30, 26, 12, 1, 1, 1, 24)
     Path("a.bmp").write_bytes(headers + bytes((3, 2, 1, 0)))
     assert read_image("a.bmp").tolist() == [[[1, 2, 3]]]
+
+
+def test_jpeg_xl_leaves_nothing_on_standard_error():
+    command = "darken", PHOTOS / "p3.jxl", "--out", "out", "--crf", "srgb", "--demosaic", "menon"
+    run = subprocess.run([sys.executable, "-m", "lowlight", *command], capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (0, "")

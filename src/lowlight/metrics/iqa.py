@@ -15,7 +15,7 @@ from ..support.arrays import check_image
 from ..support.errors import UserError, out_of_memory
 from .planes import check_pair
 
-INSTALL = 'run pip install ".[iqa]" in the project\'s folder, and then pip install --no-deps pyiqa facexlib'
+INSTALL = "install the [iqa] extra and pyiqa, in the two steps that docs/metrics.md gives"
 
 
 def configurations() -> Mapping[str, Mapping[str, Any]]:

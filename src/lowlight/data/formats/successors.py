@@ -20,6 +20,8 @@ def jpeg_2000(path: Path) -> Stored:
 
 
 def jpeg_xl(path: Path) -> Stored:
+    if "jpegxl" not in OpenImageIO.get_string_attribute("input_format_list"):
+        raise unsupported("JPEG XL, with this build of OpenImageIO,")
     stored = _decode(content := path.read_bytes(), ".jxl")
     if stored.samples.dtype == np.uint8 and stored.cicp and stored.cicp[1] == LINEAR:
         # libjxl hands these over as 8 bits of linear light, in which the shadows are lost.
