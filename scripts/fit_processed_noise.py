@@ -1,8 +1,8 @@
-"""Fit the network with which `adaptive` reads noise after noise reduction and JPEG.
+"""Fit the network and the two multiples with which `adaptive` reads noise after noise reduction and JPEG.
 
 Usage: python scripts/fit_processed_noise.py. It needs `bsds500`, and rewrites the weights in the package.
 
-Each scene is photographed twice, so that the two frames' difference gives the true level, as a mean of many would.
+The truth is made as for real cameras: a frame's deviation from the mean of further frames, both saved alike.
 Beside our camera's noise reduction it uses OpenCV's filters and libjpeg, so that the network does not learn only ours.
 """
 
@@ -10,20 +10,23 @@ import cv2
 import numpy as np
 import torch
 from safetensors.torch import save_file
+from scipy import optimize
 from torch.nn import functional
 
 from lowlight import read_image
 from lowlight.datasets import clean_photos
+from lowlight.models.adaptive import analyse
 from lowlight.models.adaptive.processed import OFFSET, WEIGHTS, describe, predict
-from lowlight.models.adaptive.spectra import measure
+from lowlight.models.adaptive.spectra import deviation, measure
+from lowlight.models.adaptive.surviving import find_plateau, surviving_variance
 from lowlight.synth import Camera, darken, load_camera, photograph
 
-SCENES, SIDE, STEPS, WIDTH = 8000, 256, 12_000, 48
+SCENES, FRAMES, SIDE, STEPS, WIDTH = 6000, 10, 224, 12_000, 48
 CAMERA = Camera(
     crf=("srgb", "srgb", "gamma:2.2", *(f"scurve:{g}:{s}" for g in (2.2, 2.6, 3.0) for s in (0.2, 0.45, 0.7))),
     pattern="any", t=1, exposure=(0.03, 1.6), tint_red=(0.75, 1.3), tint_blue=(0.75, 1.3), softness=(0, 1.6),
     veil=(0, 0.2), colour_matrix=(1, 2), green_overlap=(0.6, 1.2), gain_red=(1.2, 2.5), gain_blue=(1.2, 2.5),
-    sigma_s=(0.002, 0.15), sigma_c=(0.00005, 0.02), log_noise=True, tail=(0, 0.08), black_clipping=(0, 1),
+    sigma_s=(0.003, 0.15), sigma_c=(0.0001, 0.02), log_noise=True, tail=(0, 0.08), black_clipping=(0, 1),
 )  # fmt: skip
 DENOISED = {"luma_denoise": (0, 4), "chroma_denoise": (1, 12), "sharpening": (0, 1.2)}
 COARSE = {"reduction": (0.3, 1), "blotches": (0.3, 3), "channel_correlation": (0, 0.9), "aliasing": 0}
@@ -31,21 +34,31 @@ REDUCED = {"reduction": (0.3, 1), "blotches": (0, 0.5), "channel_correlation": (
 
 
 def draw_scene(photo, rng):
-    """From sharp and busy, as a reduced photo is, to as smooth as one at full size."""
-    zoom = rng.uniform(1, 4) if rng.random() < 0.7 else rng.uniform(0.85, 1)
+    """From sharp and busy, as a reduced photo is, to one at full size, whose plain surfaces have no texture at all."""
+    zoom = np.exp(rng.uniform(0, 1.8)) if rng.random() < 0.75 else rng.uniform(0.85, 1)
     side = int((SIDE + 8) / zoom)
     y, x = rng.integers(np.subtract(photo.shape[:2], side) + 1)
-    scene = photo[y : y + side, x : x + side]
-    if rng.random() < 0.5:
-        scene = cv2.bilateralFilter(scene, 5, rng.uniform(5, 40), 2)
-    return cv2.resize(scene, (SIDE + 8, SIDE + 8), interpolation=cv2.INTER_CUBIC)
+    scene = cv2.resize(photo[y : y + side, x : x + side], (SIDE + 8, SIDE + 8), interpolation=cv2.INTER_CUBIC)
+    if rng.random() < 0.3:
+        return scene
+    planes = scene.astype(np.float32)
+    for _ in range(rng.integers(1, 8)):  # plain objects, each with a little shading
+        outline = cv2.convexHull(rng.integers(-40, SIDE + 48, (rng.integers(3, 7), 2), np.int32))
+        mask = cv2.fillConvexPoly(np.zeros(scene.shape[:2], np.uint8), outline, 255, cv2.LINE_AA)[
+            ..., None
+        ] / np.float32(255)
+        corners = rng.uniform(10, 240) * rng.normal(1, rng.uniform(0, 0.4), 3) * rng.normal(1, 0.08, (2, 2, 1))
+        planes += mask * (
+            cv2.resize(corners.astype(np.float32), scene.shape[:2], interpolation=cv2.INTER_CUBIC) - planes
+        )
+    return planes.clip(0, 255).round().astype(np.uint8)
 
 
-def expose_twice(scene, rng, processed):
+def expose(scene, rng, processed):
     chance, seed = rng.random(), int(rng.integers(2**31))
     if not processed and chance < 0.35:  # Gaussian noise, white or blurred, which must not pass for processed
         blur, level = rng.uniform(0.1, 1.1), np.exp(rng.uniform(0, 4))
-        noises = [cv2.GaussianBlur(rng.standard_normal(scene.shape, np.float32), (0, 0), blur) for _ in "ab"]
+        noises = [cv2.GaussianBlur(rng.standard_normal(scene.shape, np.float32), (0, 0), blur) for _ in range(FRAMES)]
         lit = scene * rng.uniform(0.1, 1)
         return [(lit + level * noise).clip(0, 255).round().astype(np.uint8) for noise in noises]
     if processed:
@@ -55,43 +68,47 @@ def expose_twice(scene, rng, processed):
     camera = load_camera(CAMERA, demosaic="bilinear" if rng.random() < 0.2 else "malvar", **changes)
     settings = photograph(scene, camera, seed=seed)
     first, _ = settings.pop("low"), settings.pop("sigma")
-    return [first, darken(scene, camera, seed=seed + 1, **settings)]
+    return [first, *(darken(scene, camera, seed=seed + n, **settings) for n in range(1, FRAMES))]
 
 
-def finish(frames, rng):
-    """Another maker's noise reduction, and JPEG."""
-    tolerance = rng.uniform(1, 8) * true_level(frames) * (rng.random() < 0.25)
-    chroma_blur = rng.uniform(0.5, 4) * (rng.random() < 0.5)
-    quality = int(rng.integers(65 if rng.random() < 0.5 else 90, 101))
-    sampling = cv2.IMWRITE_JPEG_SAMPLING_FACTOR_420 if rng.random() < 0.5 else cv2.IMWRITE_JPEG_SAMPLING_FACTOR_422
-    options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, sampling]
-    y, x = rng.integers(8, size=2) * (rng.random() < 0.3)  # a crop may leave JPEG's grid
+def denoise(frames, rng):
+    """Another maker's noise reduction."""
+    tolerance = rng.uniform(1, 8) * (frames[0] - frames[1].astype(np.float32)).std() / 2**0.5 * (rng.random() < 0.25)
+    luma_blur, chroma_blur = rng.uniform((0.4, 0.5), (1.3, 4)) * (rng.random(2) < (0.4, 0.5))
     for frame in frames:
         planes = cv2.cvtColor(
             cv2.bilateralFilter(frame, 5, tolerance, 1.5) if tolerance else frame, cv2.COLOR_RGB2YCrCb
         )
-        if chroma_blur:
-            planes[..., 1:] = cv2.GaussianBlur(planes[..., 1:], (0, 0), chroma_blur)
-        content = cv2.imencode(".jpg", cv2.cvtColor(planes, cv2.COLOR_YCrCb2BGR), options)[1]
-        yield cv2.imdecode(content, cv2.IMREAD_COLOR_RGB)[y:, x:]
+        for channel, blur in enumerate((luma_blur, chroma_blur, chroma_blur)):
+            if blur:
+                planes[..., channel] = cv2.GaussianBlur(planes[..., channel], (0, 0), blur)
+        yield cv2.cvtColor(planes, cv2.COLOR_YCrCb2RGB)
 
 
-def true_level(frames):
-    return float((frames[0] - frames[1].astype(np.float32)).std()) / 2**0.5
+def compress(frames, rng):
+    quality = int(rng.integers(65 if rng.random() < 0.5 else 90, 101))
+    sampling = cv2.IMWRITE_JPEG_SAMPLING_FACTOR_420 if rng.random() < 0.5 else cv2.IMWRITE_JPEG_SAMPLING_FACTOR_422
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, sampling]
+    return [cv2.imdecode(cv2.imencode(".jpg", frame[..., ::-1], options)[1], cv2.IMREAD_COLOR_RGB) for frame in frames]
 
 
 def examples(photo, number):
-    """Rows of features, the true level and whether it was processed: for both frames, and for a small part."""
+    """Two frames' spectra, their true level and whether they were processed; then the same for a small part."""
     rng = np.random.default_rng(number)
     processed = rng.random() < 0.7
-    frames = expose_twice(draw_scene(photo, rng), rng, processed)
-    frames = np.stack([frame[:SIDE, :SIDE] for frame in (finish(frames, rng) if processed else frames)])
+    frames = expose(draw_scene(photo, rng), rng, processed)
+    frames = list(denoise(frames, rng)) if processed else frames
+    saved = [*frames[:2], np.mean(frames[2:], 0, np.float32).round().astype(np.uint8)]
+    y, x = rng.integers(8, size=2) * (rng.random() < 0.3)  # a crop may leave JPEG's grid
+    images = np.stack(compress(saved, rng) if processed else saved)[:, y : y + SIDE, x : x + SIDE]
     if rng.random() < 0.08:
-        frames = np.stack([cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames])[..., None]
+        images = np.stack([cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in images])[..., None]
     side = 8 * rng.integers(4, 20)
-    for part, count in (frames, 2), (frames[:, :side, :side], 1):
-        features = describe(measure(torch.from_numpy(part[:count] / np.float32(255)).permute(0, 3, 1, 2)))
-        yield torch.cat([features, torch.tensor([[true_level(part), processed]] * count, dtype=torch.float32)], 1)
+    for part in images.astype(np.float32), images[:, :side, :side].astype(np.float32):
+        spectra = measure(torch.from_numpy(part[:2] / 255).permute(0, 3, 1, 2))
+        # The mean of a few frames keeps some noise, of which JPEG drops about half.
+        variance = (part[:2] - part[2]).var() - (part[0] - part[1]).var() / 2 / (FRAMES - 2) * (0.5 if processed else 1)
+        yield spectra, float(variance**0.5), processed
 
 
 def fit(rows):
@@ -114,15 +131,38 @@ def fit(rows):
     return {name: tensor.detach() for name, tensor in weights.items()}
 
 
-def make_rows(photos, numbers):
-    return torch.cat([rows for number in numbers for rows in examples(photos[number % len(photos)], number)])
+def fit_multiples(cases):
+    """On the whole colour frames whose fine bands are empty, by the formula's own error."""
+    found = [(spectra, *find_plateau(spectra), level) for spectra, level, _ in cases[::2] if level > 1]
+    chosen = [
+        (spectra.energy, plateau, (level / 255 / spectra.span) ** 2)
+        for spectra, plateau, emptied, level in found
+        if emptied.min() > 0.5 and spectra.energy.shape[1] == 2
+    ]
+    energy, plateau, truth = map(torch.cat, zip(*chosen, strict=True))
+
+    def error(logs):
+        return (surviving_variance(energy, plateau, torch.tensor(logs).exp()) / truth).log().abs().mean().item()
+
+    return torch.tensor(optimize.minimize(error, [1.0, 1.0], method="Nelder-Mead").x).exp().float()
+
+
+def make_cases(photos, numbers):
+    return [case for number in numbers for case in examples(photos[number % len(photos)], number)]
+
+
+def to_rows(cases):
+    return torch.cat([torch.cat([describe(spectra), torch.tensor([rest] * 2)], 1) for spectra, *rest in cases])
 
 
 if __name__ == "__main__":
     photos = [read_image(path) for path in clean_photos("bsds500").files]
-    weights = fit(make_rows(photos[16:], range(SCENES)))
+    cases = make_cases(photos[16:], range(SCENES))
+    weights = fit(to_rows(cases)) | {"multiples": fit_multiples(cases)}
     save_file(weights, WEIGHTS)
-    held_out = make_rows(photos[:16], range(SCENES, SCENES + 400))
-    held_out = held_out[(held_out[:, -1] == 1) & (held_out[:, -2] > 1)]
-    errors = (predict(held_out[:, :-2], weights)[:, 0].exp() - OFFSET) / held_out[:, -2] - 1
-    print(f"Median error on 16 other photos, processed, with a level over 1: {errors.abs().median():.1%}")
+    held_out = [case for case in make_cases(photos[:16], range(SCENES, SCENES + 400))[::2] if case[2] and case[1] > 1]
+    levels = [deviation(analyse(spectra).variance, spectra.span) * 255 / level for spectra, level, _ in held_out]
+    print(f"Multiples: {weights['multiples'].tolist()}")
+    print(
+        f"Median error on 16 other photos, processed, at a level over 1: {(torch.cat(levels) - 1).abs().median():.1%}"
+    )

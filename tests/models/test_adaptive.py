@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 import skimage.data
 import torch
+from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from lowlight import UserError, estimate_noise, estimation
@@ -11,7 +12,7 @@ from lowlight.estimation import estimate_noise_curve
 from lowlight.models import adaptive
 from lowlight.models.adaptive.clipping import unclip
 from lowlight.models.adaptive.spectra import measure, per_sample, whole
-from lowlight.synth import darken
+from lowlight.synth import Camera, darken
 
 PHOTO = skimage.data.coffee().astype(float)
 SMOOTH = gaussian_filter(PHOTO, (0.7, 0.7, 0))  # without the photo's own noise
@@ -92,6 +93,54 @@ def test_padding_is_not_taken_for_a_quiet_area(value):
     image = eight_bit(PHOTO / 2 + normal(10))
     image[:150] = image[:, :77] = value
     assert estimate_noise(image) == pytest.approx(10, rel=0.02)
+
+
+@pytest.mark.parametrize("width", [200, 256, 400])
+def test_padding_counts_for_nothing_in_an_image_of_several_tiles(monkeypatch, width):
+    monkeypatch.setattr(estimation, "MAX_SIDE", 256)
+    image = eight_bit(SMOOTH[:256, :512] / 2 + normal(8, (256, 512, 3)))
+    image[:, width:] = 0
+    assert estimate_noise(image) == pytest.approx(8, rel=0.03)
+    assert estimate_noise(0 * image) == 0
+
+
+@pytest.mark.parametrize(("mean", "sigma"), [(0.3, 0.5), (0, 0.7), (1, 0.5), (0.5, 1), (254.6, 0.6)])
+def test_noise_of_a_few_levels_beside_black_or_white(mean, sigma):
+    image = eight_bit(mean + normal(sigma))
+    for deep in image, image.astype(np.uint16) * 257:
+        assert 255 * estimate_noise(deep) / np.iinfo(deep.dtype).max == pytest.approx(
+            np.hypot(sigma, 12**-0.5), rel=0.2
+        )
+
+
+def test_dither_is_not_taken_for_clipped_noise():
+    dark = eight_bit(PHOTO / 5)
+    dithered = np.asarray(Image.fromarray(dark).convert("P").convert("RGB"))
+    assert estimate_noise(dithered) < 2 * (dithered - dark.astype(float)).std()
+
+
+@pytest.mark.parametrize("quality", [80, 96])
+@pytest.mark.parametrize("sigma_s", [0.03, 0.06])
+def test_noise_after_noise_reduction_and_jpeg(quality, sigma_s):
+    camera = Camera(
+        crf="srgb",
+        t=1,
+        exposure=0.7,
+        softness=1,
+        sigma_s=sigma_s,
+        sigma_c=0.003,
+        gain_red=2,
+        gain_blue=1.6,
+        luma_denoise=2,
+        chroma_denoise=6,
+    )
+    frames = [darken(eight_bit(PHOTO), camera, seed=seed) for seed in range(25)]
+    files = (
+        cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+        for image in (frames[0], eight_bit(np.mean(frames[1:], 0)))
+    )
+    saved, mean = (cv2.imdecode(file, cv2.IMREAD_COLOR_RGB) for file in files)
+    assert estimate_noise(saved) == pytest.approx((saved - mean.astype(float)).std(), rel=0.15)
 
 
 @pytest.mark.parametrize("photo", ["astronaut", "chelsea", "coffee", "rocket", "camera", "brick", "checkerboard"])

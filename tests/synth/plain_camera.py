@@ -48,12 +48,12 @@ def plain_camera(image, camera, rng, *, angle=0.0, lamp=(0.5, 0.5)):
     ideal, gain = (sensed * masks).sum(2).clip(0), masks @ gains
     rows = s.row_noise * s.sigma_c * rng.standard_normal((len(light), 1))
     blacks = s.sigma_c * np.array([s.black_red, s.black_green, s.black_blue])
-    raw = read_out(ideal, rows, masks @ blacks / gain, s, rng)
+    raw = read_out(ideal, masks @ blacks / gain, s, rng)
 
     kept = np.sqrt(1 - s.reduction)
     rgb = DEMOSAICS[s.demosaic](gain * (s.aliasing * ideal + kept * (raw - ideal)), s.pattern)
     grain = np.sqrt(s.reduction) * sensor_noise(sensed.clip(0), s, make_grain(light.shape, s, rng))
-    rgb += gains * ((1 - s.aliasing) * sensed + grain) + (1 - kept) * (gains * rows[..., None] + blacks)
+    rgb += gains * ((1 - s.aliasing) * sensed + grain + rows[..., None]) + (1 - kept) * blacks
     low = np.rint(255 * curve(process(rgb @ matrix.T, s, denoise=True).clip(0, 1))[inner]).astype(np.uint8)
     if s.jpeg_share:
         content = cv2.imencode(".jpg", low[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(s.jpeg_quality)])[1]
@@ -89,8 +89,8 @@ def sensor_noise(light, s, z):
     return z * np.sqrt(light * s.sigma_s**2 + s.sigma_c**2 * read)
 
 
-def read_out(ideal, rows, black, s, rng):
-    raw = ideal + sensor_noise(ideal, s, rng.standard_normal(ideal.shape)) + rows
+def read_out(ideal, black, s, rng):
+    raw = ideal + sensor_noise(ideal, s, rng.standard_normal(ideal.shape))
     pattern = rng.standard_normal(ideal.shape) + rng.standard_normal(ideal.shape[1])
     raw += s.fixed_pattern * s.sigma_c * pattern / np.sqrt(2)
     raw += (rng.random(ideal.shape) < s.hot_pixels) * rng.random(ideal.shape) ** 4

@@ -3,11 +3,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from lowlight import read_image, write_image
 from lowlight.data.images import encode_image
 from lowlight.datasets import load_dataset
 from lowlight.synth import Camera, calibrate, darken, load_camera
+from lowlight.synth.calibration.reading import read_file, read_photo
 from lowlight.synth.calibration.report import calibrate_files
 
 REDUCED = Camera(
@@ -16,17 +18,24 @@ REDUCED = Camera(
 )  # fmt: skip
 EQ8 = Camera(crf=50, t=(0.1, 0.3), sigma_s=0.02, sigma_c=0.003)
 COMPRESSED = load_camera(EQ8, crf="srgb", jpeg_share=1, jpeg_quality=90)  # and then saved as PNG
+DEVELOPED = Camera(
+    crf="srgb", t=1, exposure=(0.1, 0.5), softness=1.5, sigma_s=0.04, sigma_c=0.004,
+    gain_red=2.2, gain_blue=1.5, colour_matrix=1.5, green_overlap=0.9,
+)  # fmt: skip
 
 
-def shoot(scenes, camera):
-    paths = [Path(f"dark/{number}.png") for number in range(10)]
+def shoot(scenes, camera, folder="dark", count=10):
+    paths = [Path(f"{folder}/{number}.png") for number in range(count)]
     for number, path in enumerate(paths):
         write_image(path, darken(scenes[number % 5], camera, seed=number))
     return paths
 
 
 def noise_at(camera, level):
-    flat, fixed = np.full((64, 64, 3), level, np.uint8), {"t": 1, "exposure": 1, "black_red": 0, "black_blue": 0}
+    flat, fixed = (
+        np.full((64, 64, 3), level, np.uint8),
+        {"t": 1, "exposure": 1, "veil": 0, "black_red": 0, "black_blue": 0},
+    )
     return np.median([darken(flat, camera, seed=seed, **fixed).std((0, 1)) for seed in range(15)], 0)
 
 
@@ -37,6 +46,82 @@ def test_a_known_cameras_noise_is_recovered(scenes, camera):
         np.testing.assert_allclose(noise_at(fitted, level), noise_at(camera, level), rtol=0.1)
     assert fitted.jpeg_share == camera.jpeg_share
     assert camera.jpeg_share or fitted.reduction[0] == pytest.approx(camera.reduction[0], abs=0.15)
+
+
+def test_the_structure_of_a_camera_at_full_size_is_found(scenes):
+    found = calibrate(shoot(scenes, DEVELOPED))
+    assert [group.kind for group in found.groups] == ["developed"]
+    assert found.camera.crf == ("srgb",)
+    assert not found.doubts
+    assert found.camera.softness[0] < 1.9 and 1.5 < found.camera.softness[1] < 3.5
+    for name in "gain_red", "gain_blue", "colour_matrix", "sigma_s":
+        assert np.mean(getattr(found.camera, name)) == pytest.approx(getattr(DEVELOPED, name)[0], rel=0.2), name
+
+
+def test_softness_is_measured_through_noise(scenes):
+    def measured(width):
+        return np.nanmedian([read_photo(darken(scene, DEVELOPED, softness=width)).softness for scene in scenes])
+
+    own = measured(0)  # the scenes have some already, and two blurs add in squares
+    for width in 1, 2, 3:
+        assert measured(width) == pytest.approx(np.hypot(own, width), rel=0.25)
+
+
+def test_the_spread_of_iso_settings_is_found(scenes):
+    paths = [
+        shoot(scenes[n % 5 :], load_camera(DEVELOPED, sigma_s=s, sigma_c=s / 10), str(n), 1)[0]
+        for n, s in enumerate(np.geomspace(0.015, 0.09, 10))
+    ]
+    assert calibrate(paths).camera.sigma_s == pytest.approx((0.015, 0.09), rel=0.35)
+
+
+def test_two_cameras_in_one_folder_become_two_modes(scenes):
+    found = calibrate(shoot(scenes, REDUCED, "a", 5) + shoot(scenes, DEVELOPED, "b", 7))
+    groups = {group.kind: group for group in found.groups}
+    assert {kind: len(group.readings) for kind, group in groups.items()} == {"reduced": 5, "developed": 7}
+    assert len(found.camera.modes) == 2
+    for kind, camera in ("reduced", REDUCED), ("developed", DEVELOPED):
+        np.testing.assert_allclose(noise_at(groups[kind].camera, 30), noise_at(camera, 30), rtol=0.15)
+
+
+@pytest.mark.parametrize("kind", ["letterbox", "thin frame", "caption", "transparent"])
+def test_what_is_not_the_picture_is_ignored(scenes, kind):
+    photo = darken(scenes[1], REDUCED, exposure=0.05)
+    marked = photo.copy()
+    if kind == "letterbox":
+        marked = np.pad(photo, ((70, 70), (0, 0), (0, 0)))
+    elif kind == "thin frame":
+        marked = np.pad(photo, ((5, 5), (5, 5), (0, 0)), constant_values=200)
+    elif kind == "caption":
+        cv2.putText(marked, "2024-01-01 23:59", (10, len(photo) - 20), 0, 1.2, (255, 255, 0), 2, cv2.LINE_AA)
+    else:
+        hidden = np.random.default_rng(0).integers(200, size=(100, photo.shape[1], 4), dtype=np.uint8) * np.uint8(
+            [1, 1, 1, 0]
+        )
+        marked = np.vstack([hidden, np.dstack([photo, np.full(photo.shape[:2], 255, np.uint8)])])
+    Image.fromarray(marked).save("marked.png")
+    plain, found = read_photo(photo), read_file(Path("marked.png"))
+    assert found.means.mean() == pytest.approx(plain.means.mean(), rel=0.1)
+    assert found.means.min() > 0 and found.means.max() < 1.1 * plain.means.max()
+    assert found.softness == pytest.approx(plain.softness, abs=0.2)
+
+
+def test_it_says_what_the_photos_cannot_tell(toolkit, scenes):
+    write_image("one.png", darken(scenes[0], REDUCED))
+    assert "one photo cannot tell" in toolkit("calibrate", "one.png").out
+    doubts = " ".join(calibrate(shoot([0 * scene for scene in scenes], REDUCED, count=4)).doubts)
+    assert "shot noise" in doubts and "softness" in doubts and "one photo" not in doubts
+
+
+def test_references_take_texture_out_of_the_noise(toolkit):
+    rng, camera = np.random.default_rng(0), load_camera(REDUCED, exposure=0.1)
+    for number in range(5):
+        cloth = rng.normal(80 + 20 * number, 12, (160, 160, 1)).clip(0, 255).repeat(3, 2).astype(np.uint8)
+        write_image(f"pairs/high/{number}.png", cloth)
+        write_image(f"pairs/low/{number}.png", darken(cloth, camera, seed=number))
+    assert toolkit("calibrate", "pairs", "--references").status == 0
+    np.testing.assert_allclose(noise_at(load_camera("camera.json"), 40), noise_at(camera, 40), rtol=0.15)
+    assert toolkit("calibrate", "pairs/low", "--references", "--out", "other.json").refused("references")
 
 
 def test_exposure_and_a_lost_black_level_are_found(scenes):

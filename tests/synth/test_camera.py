@@ -7,8 +7,9 @@ from scipy import stats
 from torch.utils.data import DataLoader
 
 from lowlight import UserError
-from lowlight.synth import GENERIC, Camera, PatchSampler, PatchStream, darken, photograph
-from lowlight.synth.camera import RANGES
+from lowlight.synth import GENERIC, Camera, PatchSampler, PatchStream, darken, load_camera, photograph
+from lowlight.synth.camera import RANGES, mixture
+from lowlight.synth.camera.drawing import draw_captures
 
 LINEAR = Camera(crf="gamma:1", t=1, sigma_s=0, sigma_c=0)
 GREY = np.full((256, 256, 3), 128, np.uint8)
@@ -80,11 +81,28 @@ def test_jpeg_removes_fine_colour_noise():
     assert np.diff(compressed, axis=2).std() < 0.5 * np.diff(plain, axis=2).std()
 
 
-def test_dark_is_what_remains_without_noise(scenes):
-    shot = photograph(scenes[1], "generic", also=["dark"], seed=3)
-    quiet = darken(scenes[1], "generic", seed=3, sigma_s=0, sigma_c=0, aliasing=0, jpeg_share=0)
-    assert np.abs(quiet - 255 * shot["dark"]).max() < 0.6
+@pytest.mark.parametrize("seed", range(8))
+def test_dark_is_what_remains_without_noise(scenes, seed):
+    shot = photograph(scenes[1], "generic", also=["dark"], seed=seed)
+    off = dict.fromkeys(("sigma_s", "sigma_c", "aliasing", "bits", "luma_denoise", "chroma_denoise", "jpeg_share"), 0)
+    assert np.abs(darken(scenes[1], "generic", seed=seed, **off) - 255 * shot["dark"]).max() < 0.6
     assert shot["sigma"] == pytest.approx(np.sqrt(np.square(shot["low"] / 255 - shot["dark"]).mean()), rel=0.02)
+
+
+@pytest.mark.parametrize("camera", ["eq8", "generic"])
+def test_the_returned_settings_give_the_same_picture(scenes, camera):
+    for seed in range(12):
+        settings = photograph(scenes[1][:90, :70], camera, seed=seed)
+        low, _ = settings.pop("low"), settings.pop("sigma")
+        for base in camera, "eq8":
+            np.testing.assert_array_equal(darken(scenes[1][:90, :70], base, seed=seed, **settings), low)
+
+
+def test_clipping_at_black_skews_the_noise_and_keeps_its_mean():
+    dim = np.full((300, 300, 3), 5, np.uint8)
+    frame = (photograph(dim, LINEAR, sigma_c=0.04, black_clipping=1, also=["mosaic"])["mosaic"] - 16384.0) / 32768
+    assert frame.min() == 0
+    assert frame.mean() == pytest.approx(5 / 255, rel=0.02)
 
 
 def test_any_camera_within_the_limits_gives_finite_results(scenes):
@@ -97,11 +115,42 @@ def test_any_camera_within_the_limits_gives_finite_results(scenes):
 
 
 def test_draws_stay_in_their_ranges():
-    shots = GENERIC.draw(np.random.default_rng(0), 5000)
+    shots = draw_captures(GENERIC, np.random.default_rng(0), 5000)
     for name in ("exposure", "sigma_s", "sigma_c", "reduction"):
         low, high = getattr(GENERIC, name)
         assert low * 0.999 <= shots[name].min() < shots[name].max() <= high * 1.001
     assert (shots["jpeg_quality"] > 0).mean() == pytest.approx(GENERIC.jpeg_share, abs=0.03)
+
+
+def test_a_setting_has_its_own_stream(monkeypatch):
+    def draw(**changes):
+        return draw_captures(load_camera(GENERIC, **changes), np.random.default_rng(0), 50)
+
+    before, changed = draw(), draw(glare=(0, 0.2))
+    monkeypatch.setattr("lowlight.synth.camera.drawing.RANGES", dict(list(RANGES.items())[:3:-1]))
+    for name in "sigma_s", "softness", "tint_red", "jpeg_quality":
+        np.testing.assert_array_equal(changed[name], before[name])
+        np.testing.assert_array_equal(draw()[name], before[name])  # with fewer settings, in another order
+
+
+def test_a_mixture_draws_each_camera_whole():
+    soft = Camera(crf="srgb", exposure=(0.5, 1), softness=(2, 3), jpeg_share=0.9)
+    dim = Camera(crf=(50, 60), exposure=(0.01, 0.02), jpeg_share=0.1)
+    captures = draw_captures(mixture([soft, dim], [1, 3]), np.random.default_rng(0), 20_000)
+    for camera, share, curves, own in (
+        (soft, 0.25, {0}, captures["softness"] > 0),
+        (dim, 0.75, {1, 2}, captures["softness"] == 0),
+    ):
+        assert own.mean() == pytest.approx(share, abs=0.02)
+        assert np.quantile(captures["exposure"][own], [0, 1]) == pytest.approx(camera.exposure, rel=0.01)
+        assert (captures["jpeg_quality"][own] > 0).mean() == pytest.approx(camera.jpeg_share, abs=0.02)
+        assert set(captures["curve"][own]) == curves
+
+
+@pytest.mark.parametrize("modes", [3, [{"sigma": 0}], [{"exposure": (0, 2)}], [{"share": 0}], [{}] * 65])
+def test_bad_modes_are_refused(modes):
+    with pytest.raises(UserError, match="mode"):
+        Camera(modes=modes)
 
 
 @pytest.mark.parametrize(

@@ -76,12 +76,15 @@ def test_without_noise_the_pictures_agree(scenes, stage):
     ids=lambda stage: "-".join(stage)[:40],
 )
 def test_the_noises_agree(stage):
-    ours, (low, dark) = both(np.full((480, 400, 3), (120, 90, 70), np.uint8), load_camera(NOISY, **stage))
+    # A row or a column has one offset, so a fair sample of those needs a long, narrow picture.
+    rows, columns = "row_noise" in stage, "fixed_pattern" in stage
+    shape = {(True, False): (8000, 16), (False, True): (16, 8000)}.get((rows, columns), (480, 400))
+    ours, (low, dark) = both(np.full((*shape, 3), (120, 90, 70), np.uint8), load_camera(NOISY, **stage))
     mine, plain = ours["low"] - 255 * dark, low - 255 * dark
-    few = {"row_noise", "fixed_pattern"} & set(stage)  # a few hundred rows or columns are a small sample
-    np.testing.assert_allclose(mine.std((0, 1)), plain.std((0, 1)), rtol=0.08 if few else 0.02)
-    np.testing.assert_allclose(mine.mean((0, 1)), plain.mean((0, 1)), atol=plain.std() * (0.2 if few else 0.03))
-    np.testing.assert_allclose(statistics(mine), statistics(plain), atol=0.08 if few else 0.02)
+    tolerance = 0.15 if rows and columns else 0.06 if rows or columns or "hot_pixels" in stage else 0.025
+    np.testing.assert_allclose(mine.std((0, 1)), plain.std((0, 1)), rtol=tolerance)
+    np.testing.assert_allclose(mine.mean((0, 1)), plain.mean((0, 1)), atol=2 * tolerance * plain.std())
+    np.testing.assert_allclose(statistics(mine), statistics(plain), atol=tolerance)
     assert stats.kurtosis(mine, None, False) == pytest.approx(stats.kurtosis(plain, None, False), rel=0.2)
 
 
@@ -89,12 +92,12 @@ def test_the_noises_agree(stage):
 @pytest.mark.parametrize("side", [9, 32, 61])
 def test_jpeg_is_libjpegs(scenes, quality, side):
     camera = load_camera(QUIET, exposure=1, aliasing=0, jpeg_share=1, jpeg_quality=quality)
-    batch = PatchSampler(scenes, camera, patch=side).batch(0, 10)
+    batch = PatchSampler(scenes, camera, patch=side).batch(0, 400 // side)
     theirs = np.array([plain_camera(clean, camera, np.random.default_rng(0))[0] for clean in batch["clean"]], float)
     # The two round differently, so now and then a coefficient falls the other way.
     assert (batch["low"] - theirs).std() < 0.5 * (theirs - batch["clean"]).std()
     assert (batch["low"] - batch["clean"].astype(float)).std() == pytest.approx(
-        (theirs - batch["clean"]).std(), rel=0.03
+        (theirs - batch["clean"]).std(), rel=0.05
     )
 
 

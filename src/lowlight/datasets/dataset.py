@@ -166,7 +166,7 @@ class Dataset:
         if pairs and not self.paired:
             raise UserError(f"this needs references, and {self.name} has none: give a paired dataset")
         for item in self.items:
-            if min(item.size) < side:
+            if side and min(item.size) < side:
                 raise UserError(f"{item.low} is smaller than the {side}×{side} crops that are cut from it: remove it")
         return self
 

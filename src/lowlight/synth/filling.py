@@ -67,14 +67,6 @@ class Filler:
         except UserError as error:
             raise UnusablePhoto(str(error)) from None
 
-    def objection(self, path: Path) -> str | None:
-        """Why this photo cannot be used, if it cannot."""
-        try:
-            self.load(path)
-        except UnusablePhoto as error:
-            return str(error)
-        return None
-
     def _fill_run(self, file: BinaryIO, segment: Segment, run: Run, photo: np.ndarray) -> None:
         renderer, patch, (height, width) = self.renderer, self.recipe.patch, photo.shape[:2]
         rng = np.random.default_rng([self.recipe.seed, SPLITS.index(run.split), run.start])

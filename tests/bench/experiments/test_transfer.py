@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from skimage.metrics import peak_signal_noise_ratio
 
 from lowlight.bench.experiments import transfer
+from lowlight.bench.experiments.noise_match import measure_noise
 from lowlight.bench.experiments.trials import held_out_set, training_set
 from lowlight.data.images import read_image, write_image
 from lowlight.datasets import load_dataset
@@ -35,6 +37,33 @@ def test_matched_data_teaches_denoising_and_clean_data_does_not(toolkit, monkeyp
     assert toolkit(*COMMAND, "--sources", "matched.json,clean.h5,real").status == 0
     ssim = pd.read_csv("results/transfer/summary.csv", index_col="method")["ssim"]
     assert min(ssim["matched.json"], ssim["real"]) > max(ssim["none"], ssim["clean.h5"]) + 0.05
+
+
+def test_several_cameras_share_one_table_and_equal_exposures_are_scored_directly(toolkit, tmp_path):
+    phone = replace(NOISY, t=1, sigma_s=0.08)
+    for index in range(5):
+        clean = read_image(f"pairs/high/{index}.png")[::-1]
+        write_image(f"phone/high/{index}.png", clean)
+        write_image(f"phone/low/{index}.png", darken(clean, phone, seed=index))
+    save_camera(phone, "phone.json")
+    outcome = toolkit(*COMMAND[:-1], "pairs,phone", "--sources", "phone.json,gamma")
+    assert outcome.status == 0 and outcome.err.count("Training gamma") == 1
+    summary = pd.read_csv("results/transfer/summary.csv", index_col=["dataset", "method"])
+    ((noisy, clean),) = (item.read() for item in load_dataset("phone", "validation").items)
+    assert summary.loc[("phone", "none"), "psnr"] == pytest.approx(peak_signal_noise_ratio(clean, noisy))
+    kl = summary["kl"]
+    assert kl["phone", "phone.json"] < 0.2 * min(kl["phone", "gamma"], kl["pairs", "phone.json"])
+    assert "pairs psnr" in (text := (tmp_path / "results/transfer/summary.md").read_text()) and "phone kl" in text
+    assert read_image("results/transfer/noise.png").std() > 10
+
+
+def test_the_noises_statistics_are_those_of_their_formulas():
+    rng = np.random.default_rng(0)
+    narrow, wide = (measure_noise(rng.normal(0, sigma, (400, 32, 32, 3))) for sigma in (5, 10))
+    assert narrow.divergence(wide) == pytest.approx(np.log(2) + 1 / 8 - 1 / 2, rel=0.02)
+    z = rng.normal(0, 5, (400, 33, 33, 3)) + rng.normal(0, 5, (400, 33, 33, 1))
+    boxed = measure_noise(z[:, 1:, 1:] + z[:, :-1, 1:] + z[:, 1:, :-1] + z[:, :-1, :-1])
+    assert [*boxed.spatial[:3], *boxed.colour] == pytest.approx([1, 0.5, 0, 0.5, 0.5, 0.5], abs=0.02)
 
 
 def test_every_source_runs_offline_and_seeds_differ(toolkit, tmp_path):

@@ -1,8 +1,8 @@
 """Noise that has been through a camera's noise reduction and JPEG.
 
-Both keep the coefficients that are large and drop the others, so flat areas are smoother than the rest and no formula
-gives the level. A small network reads it from how each band's energy is spread over the blocks. It was fitted on
-synthetic cameras alone, by scripts/fit_processed_noise.py.
+Flat areas are then smoother than the rest. A small network reads the level from how each band's energy is spread over
+the blocks. It reads low where a photo has no plain surfaces, and the formula in `surviving` where much noise was
+smoothed, so the larger counts. Both were fitted on synthetic cameras alone, by scripts/fit_processed_noise.py.
 """
 
 import functools
@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from ...baselines.noise.planes import sort
 from .spectra import Spectra, ramp
+from .surviving import find_plateau, surviving_variance
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "adaptive.safetensors"
 QUANTILES = (0.03, 0.12, 0.3, 0.5, 0.7, 0.9)
@@ -47,9 +48,12 @@ def predict(features: torch.Tensor, weights: dict[str, torch.Tensor]) -> torch.T
 
 def processed_variance(spectra: Spectra) -> tuple[torch.Tensor, torch.Tensor]:
     """Each image's variance on its spectra's scale, and from 0 to 1 whether it was processed like this."""
-    log_level, logit = predict(describe(spectra), _weights(spectra.energy.device)).unbind(1)
-    level = (log_level.exp() - OFFSET).clamp(min=0)
-    return (level / (GREY_LEVELS * spectra.span)).square(), ramp(logit, -1, 1)
+    weights = _weights(spectra.energy.device)
+    log_level, logit = predict(describe(spectra), weights).unbind(1)
+    learned = ((log_level.exp() - OFFSET).clamp(min=0) / (GREY_LEVELS * spectra.span)).square()
+    plateau, emptied = find_plateau(spectra)
+    surviving = emptied * surviving_variance(spectra.energy, plateau, weights["multiples"])
+    return learned.maximum(surviving), ramp(logit, -1, 1)
 
 
 @functools.cache

@@ -102,7 +102,9 @@ def measure(batch: torch.Tensor) -> Spectra:
     means = (_matrices(channels, batch.device)[0].T @ coarse / SIDE - low[:, None, None]) / span[:, None, None]
     gaps = batch[:, :1, :: max(1, height // 8)].float().diff().abs().flatten(1) / span[:, None]
     step_between_levels = gaps.where(gaps > 1e-6, torch.inf).amin(1, keepdim=True).nan_to_num(posinf=0)
-    return Spectra(energy, means.clamp_(0, 1), live | drawing, span, step_between_levels.square() / 12, grid)
+    # Two levels, as in a dithered picture, say nothing of what lay beyond them, so all their noise counts as rounding.
+    rounding = (step_between_levels.square() / 12).masked_fill(step_between_levels > 0.75, 1)
+    return Spectra(energy, means.clamp_(0, 1), live | drawing, span, rounding, grid)
 
 
 def _transform(pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

@@ -30,7 +30,7 @@ Paths = Iterable[str | os.PathLike[str]]
 
 @dataclass(frozen=True)
 class Group:
-    """The photos that look like one camera's. `kind` is `developed`, `reduced` or `processed`."""
+    """The photos that look like one camera's. `kind` is `plain`, `developed`, `reduced` or `processed`."""
 
     camera: Camera
     kind: str
@@ -75,7 +75,9 @@ def calibrate(photos: Paths, references: Paths | None = None) -> Calibration:
         groups = []
         for members, fit in fits:
             own = {int(photo): readings[photo] for photo in members}
-            best = search.best_response(members, fit, with_demosaic=len(fits) == 1 and fit.kind == "developed")
+            best = search.best_response(
+                members, fit, with_demosaic=len(fits) == 1 and fit.kind in ("plain", "developed")
+            )
             groups.append(Group(fitted_camera(best, own), best.kind, list(own.values())))
     camera = mixture([group.camera for group in groups], [len(group.readings) for group in groups])
     cells = flat_table(readings)
@@ -115,7 +117,6 @@ class _Search:
         if min(map(len, parts)) < FEWEST_PHOTOS:
             return [(photos, fit)]
         distance = np.sqrt(np.square(residuals[first].mean(0) - residuals[~first].mean(0)).mean())
-        print("distance", distance)  # DEBUG
         if distance < DISTINCT and not by_format:
             return [(photos, fit)]
         fits = [self.best_kind(part) for part in parts]
@@ -128,10 +129,9 @@ class _Search:
         return replace(cells, photo=photos[cells.photo])
 
     def _refine(self, cells: Cells, starts: list[NoiseFit]) -> list[NoiseFit]:
-        return list(self.executor.map(lambda start: refine(start, cells, self.qualities, rounds=3), starts))
+        return list(self.executor.map(lambda start: refine(start, cells, self.qualities), starts))
 
 
 def _simplest(usual: NoiseFit, *others: NoiseFit) -> NoiseFit:
     best = min(others, key=lambda fit: fit.misfit)
-    print([(f.kind, f.crf, f.demosaic, round(f.misfit, 3)) for f in (usual, *others)])  # DEBUG
     return best if best.misfit < BETTER_MODEL * usual.misfit else usual

@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import optimize, special
 
 from ..camera import Camera
 from ..camera.drawing import draw_captures
@@ -33,7 +33,7 @@ class Unknown(NamedTuple):
 
 
 SENSOR = {
-    "log_shot_over_read": Unknown(1, 0.5, -6, 6),  # of their variances at MID_SHADOW, in a photo of typical ISO
+    "log_shot_over_read": Unknown(0, 0.5, -6, 6),  # of their variances at MID_SHADOW, in a photo of typical ISO
     "read_growth": Unknown(1.3, 0.1, 1, 2),  # sigma_c grows as this power of sigma_s: 2 if it is all amplified
     "gain_red": Unknown(1.6, 0.12, 1, 3.5),
     "gain_blue": Unknown(1.6, 0.12, 1, 3.5),
@@ -43,6 +43,7 @@ MATRIX = {"colour_matrix": Unknown(1.3, 0.08, 1, 2.5), "green_overlap": Unknown(
 CLIPPING = {"black_clipping": Unknown(0.5, 0.15, 0, 1)}
 # What may have happened to a photo after its sensor, from the simplest on.
 KINDS = {
+    "plain": {name: SENSOR[name] for name in ("log_shot_over_read", "read_growth")},
     "developed": SENSOR | MATRIX | CLIPPING,
     "reduced": SENSOR
     | {
@@ -59,7 +60,9 @@ KINDS = {
     },
 }
 ISO_STEP = 0.15
-PULL = 0.5  # the residual for each step from the start, which settles what the photos leave open
+REACHES = (2, 2, 1, 1, 1)  # in each round, the steps that a finite difference spans
+ROUGHER, SMOOTHER = 0.2, 0.5  # the errors in log power at which a statistic counts half
+PULL = 0.1  # the residual for each step from the start, which settles what the photos leave open
 # By colour axis and frequency band, and last the peakedness. Low bands count little outside chroma, as scenes leak in.
 WEIGHTS = np.append([[0, 0.2, 0.6, 1, 0]] * 3 + [[0, 0.2, 0.5, 0.8, 0]] + [[0.7, 1, 1, 1, 0.4]] * 2, 10)
 _NORMAL = special.ndtri((np.arange(64) + 0.5) / 64)
@@ -109,7 +112,7 @@ class NoiseFit:
         sigma_s, sigma_c = self.sigmas(self.isos[photo])
         vivid = (1 + 2 * self.values.get("colour_matrix", 1)) / 3
         levels = np.empty(means.shape)
-        for channel, gain in enumerate((self.values["gain_red"], 1, self.values["gain_blue"])):
+        for channel, gain in enumerate((self.values.get("gain_red", 1), 1, self.values.get("gain_blue", 1))):
             grid = np.concatenate([np.linspace(-2.5, 0, 8)[:-1] * gain * sigma_c, np.linspace(0, 1, 40) ** 4])
             spread = vivid * np.sqrt(gain * grid.clip(0) * sigma_s**2 + (gain * sigma_c) ** 2)
             seen = 255 * self.brightness(grid[:, None] + spread[:, None] * _NORMAL).mean(1)
@@ -135,12 +138,12 @@ def first_guess(cells: Cells, photos: int, kind: str, crf: str = "srgb", demosai
     return replace(fit, scale=float(np.exp(np.median(logs))))
 
 
-def refine(fit: NoiseFit, cells: Cells, qualities: np.ndarray, rounds: int) -> NoiseFit:
-    """Robust least squares, from this start. `qualities` holds each photo's JPEG quality, or 0."""
+def refine(fit: NoiseFit, cells: Cells, qualities: np.ndarray) -> NoiseFit:
+    """Reweighted least squares, from this start. `qualities` holds each photo's JPEG quality, or 0."""
     imitation = _Imitation(fit, cells[np.linspace(0, len(cells.photo) - 1, PATCHES).round().astype(int)], qualities)
-    for _ in range(rounds):
+    for reach in REACHES:
         imitation.match_brightness(fit)
-        fit = imitation.solve(fit)
+        fit = imitation.solve(fit, reach)
         typical = float(np.median(fit.isos[imitation.photos]))
         sigma_s, sigma_c = fit.sigmas(np.array(typical))
         shot = sigma_s**2 * fit.light(MID_SHADOW)
@@ -150,8 +153,8 @@ def refine(fit: NoiseFit, cells: Cells, qualities: np.ndarray, rounds: int) -> N
     errors = imitation.errors(fit)
     residuals = np.full((len(fit.isos), errors.shape[1]), np.nan)
     for photo in imitation.photos:
-        residuals[photo] = errors[imitation.cells.photo == photo].clip(-3, 3).mean(0)
-    return replace(fit, misfit=float(np.log1p(errors**2).mean()), residuals=residuals)
+        residuals[photo] = errors[imitation.cells.photo == photo].clip(-1.2, 1.2).mean(0) / 0.4
+    return replace(fit, misfit=float(np.log1p((errors / 0.4) ** 2).mean()), residuals=residuals)
 
 
 class _Imitation:
@@ -192,11 +195,9 @@ class _Imitation:
         self.levels = 2 * self.levels - light(self.photograph(fit).mean)
 
     def errors(self, fit: NoiseFit) -> np.ndarray:
-        """Texture only ever adds to what is measured, so a cell that is rougher than the model is trusted less."""
-        errors = _statistics(self.photograph(fit)) - self.target
-        return errors * np.where(errors < 0, 2, 3)
+        return _statistics(self.photograph(fit)) - self.target
 
-    def solve(self, fit: NoiseFit) -> NoiseFit:
+    def solve(self, fit: NoiseFit, reach: int) -> NoiseFit:
         """The solver's unknowns are in steps: the shared settings from their starts, then each photo's ISO."""
         names, count = list(KINDS[fit.kind]), len(KINDS[fit.kind])
         start, step, least, most = np.array(list(KINDS[fit.kind].values())).T
@@ -209,21 +210,23 @@ class _Imitation:
             isos[self.photos] += ISO_STEP * x[count:]
             return replace(fit, values=dict(zip(names, start + step * x[:count], strict=True)), isos=isos.clip(-6, 6))
 
-        def residuals(x: np.ndarray) -> np.ndarray:
-            return np.append(self.errors(at(x)), PULL * x[:count] / 3)
+        # Texture only ever adds to what is measured, so what is rougher than the model is trusted less.
+        errors = self.errors(fit)
+        trust = (1 + np.square(errors / np.where(errors < 0, ROUGHER, SMOOTHER))) ** -0.5
 
-        def jacobian(x: np.ndarray) -> sparse.csr_array:
-            """By whole steps, as rounding and JPEG make small ones useless. Photos do not interact, so one does all."""
-            here, signs = residuals(x), np.where(x + 1 > upper, -1, 1)
+        def residuals(x: np.ndarray) -> np.ndarray:
+            return np.append(trust * self.errors(at(x)), PULL * x[:count])
+
+        def jacobian(x: np.ndarray) -> np.ndarray:
+            """Over wide spans, as rounding and JPEG drown narrow ones. Photos do not interact, so one does them all."""
+            here, spans = residuals(x), np.where(x + reach > upper, -reach, reach)
             shared = [
-                sign * (residuals(x + sign * move) - here)
-                for sign, move in zip(signs, np.eye(count, len(x)), strict=False)
+                (residuals(x + span * move) - here) / span
+                for span, move in zip(spans, np.eye(count, len(x)), strict=False)
             ]
-            own = (residuals(x + (np.arange(len(x)) >= count)) - here)[:-count]
-            places = np.arange(len(own)), np.repeat(self.owners, len(own) // PATCHES)
-            return sparse.hstack(
-                [np.transpose(shared), sparse.coo_array((own, places), (len(here), len(self.photos)))], "csr"
-            )
+            own = (residuals(x + reach * (np.arange(len(x)) >= count)) - here) / reach
+            owners = np.append(np.repeat(self.owners, (len(own) - count) // PATCHES), np.full(count, -1))
+            return np.column_stack([*shared, own[:, None] * (owners[:, None] == np.arange(len(self.photos)))])
 
         now = now.clip(lower + 0.01, upper - 0.01)
         found = optimize.least_squares(
@@ -231,10 +234,8 @@ class _Imitation:
             np.zeros(len(now)),
             lambda move: 8 * jacobian(now + 8 * move),
             ((lower - now) / 8, (upper - now) / 8),
-            loss="soft_l1",
-            f_scale=0.5,
             ftol=0.003,
-            max_nfev=4,
+            max_nfev=3,
         )
         return at(now + 8 * found.x)
 

@@ -27,13 +27,10 @@ def usable_units(photo: np.ndarray, path: Path | None = None) -> np.ndarray:
 
     darkest, brightest = extremes(np.minimum), extremes(np.maximum)
     constant = (darkest == brightest).all(2)
-    dim = np.mean([shares(photo[..., c]) for c in range(3)], 0) < DARK
-    white = shares(cv2.inRange(photo, (BURNT,) * 3, (255,) * 3)) > 255 * 2 / UNIT**2  # type: ignore[call-overload]
-    foreign = (
-        constant
-        | white
-        | (dim & (brightest.max(2) >= BURNT) & (darkest.min(2) < DARK) & (np.median(photo[::8, ::8]) < DARK))
-    )
+    white = shares(cv2.inRange(photo, np.full(3, BURNT), np.full(3, 255)) > 0) > 2 / UNIT**2
+    # In a bright photo, noise alone may reach white in one channel.
+    coloured = (brightest.max(2) >= BURNT) & (np.median(photo[::8, ::8]) < DARK)
+    foreign = constant | white | coloured
     # A border may be thinner than a unit.
     foreign[_blank_lines(photo, rows)] = True
     foreign[:, _blank_lines(photo.swapaxes(0, 1), columns)] = True

@@ -12,7 +12,9 @@ from scipy import fft
 UNIT = 16
 MOST_UNITS = 2000
 FLAT_SHARE = 0.08
-FEWEST_FLAT = 4
+FEWEST_FLAT, MOST_FLAT = 4, 200
+AS_FLAT = 1.3  # times the texture of the flattest units
+SAME_COLOUR = 0.25  # in the log of each channel's level
 BRIGHTNESS_EDGES = (1.5, 3, 6, 12, 24, 48, 96, 160)  # grey levels
 
 _k = np.arange(8)
@@ -74,7 +76,7 @@ def _measure_blocks(blocks: np.ndarray, photo: np.ndarray) -> Cells:
     # JPEG leaves little colour noise within a block, so the differences between a unit's blocks are one more band.
     between = axes[..., ::64].reshape(count, 6, -1, 4).var(3, ddof=1).mean(2)
     power = np.dstack([power, between])
-    fine = np.abs(flat @ _FINE).reshape(count, 3, -1) + 0.05
+    fine = np.abs(flat @ _FINE).reshape(count, -1, UNIT**2) + 0.05  # by unit, as a mixture of levels is peaked too
     peakedness = (np.sqrt(np.square(fine).mean(2)) / fine.mean(2)).mean(1)
     return Cells(photo, blocks.mean((2, 3)), power, peakedness)
 
@@ -91,7 +93,15 @@ def flat_cells(units: np.ndarray, scene: np.ndarray | None = None) -> list[Cells
     cells = []
     for members in (np.flatnonzero(usable & (band == value)) for value in np.unique(band)):
         if len(members) >= 3 * FEWEST_FLAT:
-            flattest = members[np.argsort(texture[members])[: max(FEWEST_FLAT, int(FLAT_SHARE * len(members)))]]
+            # Taking every unit that could be pure noise, and not just the quietest, keeps chance out of the choice.
+            alike = (texture[members] <= AS_FLAT * np.quantile(texture[members], FLAT_SHARE / 2)).sum()
+            count = min(max(FEWEST_FLAT, int(FLAT_SHARE * len(members)), alike), MOST_FLAT)
+            flattest = members[np.argsort(texture[members])[: max(count, alike)]]
+            flattest = flattest[np.linspace(0, len(flattest) - 1, count).astype(int)]
+            # A cell is imitated by one colour, so it keeps the units that are nearest to one of its own.
+            colours = np.log(blocks[flattest].mean((2, 3)) + 4)
+            distances = np.abs(colours[:, None] - colours).max(2)
+            flattest = flattest[distances[(distances < SAME_COLOUR).sum(1).argmax()] < SAME_COLOUR]
             cells.append(_measure_blocks(np.concatenate(blocks[flattest], axis=1)[None], np.array([0])))
     return cells
 

@@ -11,6 +11,7 @@ from .reading import Reading
 WELL_EXPOSED = 0.45  # the mean of a well-exposed photo
 GAIN_SPREAD = 1.15  # white balance follows the light
 PROCESSING_SPREAD = 1.5  # a camera sets its noise reduction by the ISO
+SPARED_DETAIL = 0.7
 CLEAR_BLACK_ERROR = 0.5  # of the read noise: less is within the error of undoing the clipping
 CLEAR_SHADOWS = 0.1  # the darkest areas of a scene without a veil, over its mean
 SOFTNESS_IF_UNSEEN = (0.0, 2.5)
@@ -41,6 +42,8 @@ def fitted_camera(fit: NoiseFit, readings: dict[int, Reading]) -> Camera:
         **dict(zip(BLACKS, blacks.T, strict=True)),
         **{name: value * spreads.get(name, 1.0) ** np.array([-1, 1]) for name, value in fit.settings().items()},
     }
+    if "luma_denoise" in ranges:  # it is fitted where it does most, and real cameras spare detail better than ours
+        ranges["luma_denoise"] = 0, fit.settings()["luma_denoise"] * SPARED_DETAIL
     rounded = {
         name: [float(f"{end:.3g}") for end in np.clip(ends, *RANGES[name]["limits"])] for name, ends in ranges.items()
     }

@@ -23,7 +23,12 @@ from .ranges import WELL_EXPOSED
 from .reading import Reading, flat_table, read_photo
 
 CHANNELS = {"red": "#c0392b", "green": "#1e8449", "blue": "#2459a8"}
-KINDS = {"developed": "at full size", "reduced": "reduced in size", "processed": "with noise reduction"}
+KINDS = {
+    "plain": "at full size, with no white balance",
+    "developed": "at full size",
+    "reduced": "reduced in size",
+    "processed": "with noise reduction",
+}
 TRIALS = 20
 SHOWN = 6
 

@@ -50,15 +50,11 @@ def _through_optics(
 
 
 @inline
-def _read_out(light: np.ndarray, p: np.void, layout: Layout, first: int, stride: int, work: Arrays) -> None:
+def _read_out(light: np.ndarray, p: np.void, layout: Layout, first: int, z: np.ndarray, frame: np.ndarray) -> None:
     """The sensor's errors, from `light` into `frame`."""
-    frame, z, bands, row_numbers = work
     sites, positions, columns = layout[1][p["pattern"]], layout[2], layout[3]
     noise.fill_normal(z, p["key"], noise.SITES, first, positions)
     sensor.add_shot_and_read_noise(light, p, sites, z, frame)
-    if p["row_noise"]:
-        sensor.row_offsets(p, p["first_row"] - layout[0], row_numbers[: len(sites) // stride], stride, z, bands)
-        sensor.add_offsets(frame, p, sites, bands, p["row_noise"])
     if p["fixed_pattern"]:  # half of its variance is each site's own, and half is its column's
         noise.fill_normal(z, p["sensor_key"], noise.FIXED_SITES, first, positions)
         sensor.add_offsets(frame, p, sites, z, p["fixed_pattern"] * f32(0.5**0.5))
@@ -147,9 +143,11 @@ def full_camera(
         if p["colour_matrix"] > ONE:
             mix_colours(scene, size, sensor.invert(matrix))
         sensor.mosaic(scene, sites, light)
-        _read_out(light, p, layout, first, stride, (frame, z, bands, row_numbers))
+        _read_out(light, p, layout, first, z, frame)
+        if p["row_noise"]:
+            sensor.row_offsets(p, p["first_row"] - margin, row_numbers[:rows], stride, z, bands)
         if len(raw):
-            sensor.undo_white_balance(frame, p, sites, z)
+            sensor.undo_white_balance(frame, bands, p, sites, z)
             crop(z, margin * (stride + 1), stride, height, width, raw[n], 0)
 
         # The demosaic, at full size or reduced.
@@ -165,7 +163,9 @@ def full_camera(
             processing.demosaic(frame, sites, stride, f32(correction), rgb)
         if resized:
             resizing.make_grain(p, first, positions, stride, z, other)
-            resizing.add_reduced(rgb, scene, other, bands, p, size)
+            resizing.add_reduced(rgb, scene, other, p, size)
+        if p["row_noise"]:
+            sensor.add_bands(rgb, bands, p, size)
 
         # The processing.
         if p["colour_matrix"] > ONE:

@@ -38,16 +38,16 @@ _DEVELOPED = replace(
 _PROCESSED = replace(
     _SENSOR,
     crf=("srgb", *_S_CURVES[:6]),
-    exposure=(0.2, 1.6),
+    exposure=(0.15, 1.6),
     tint_red=(0.8, 1.25),
     tint_blue=(0.8, 1.25),
-    softness=(0.8, 2.6),
+    softness=(0.8, 2.7),
     colour_matrix=(1.2, 2),
     sigma_s=(0.008, 0.07),
     sigma_c=(0.0002, 0.006),
     bits=(12, 12),
-    luma_denoise=(0.5, 4),
-    chroma_denoise=(1, 8),
+    luma_denoise=(0, 2.5),
+    chroma_denoise=(0, 8),
     sharpening=(0, 1),
     jpeg_share=0.9,
 )
@@ -73,7 +73,7 @@ _DARK = replace(
     blotches=(0, 0.2),
     jpeg_share=0.1,
 )
-GENERIC = replace(mixture([_DEVELOPED, _PROCESSED, _DARK], [3, 1, 2]), noise_follows_exposure=0.5)
+GENERIC = replace(mixture([_DEVELOPED, _PROCESSED, _DARK], [5, 2, 4]), noise_follows_exposure=0.5)
 CAMERAS = {"eq8": EQ8, "generic": GENERIC}
 
 # Sharp, reduced photos over a wide range of light and noise. The shipped networks' recipes start from it.

@@ -48,15 +48,15 @@ def _add_coarse_grain(z: np.ndarray, size: int, stride: int, weight: f32, spare:
 
 
 @stage
-def add_reduced(rgb: np.ndarray, scene: np.ndarray, grain: np.ndarray, rows: np.ndarray, p: np.void, size: int) -> None:
-    """Add what `fade_mosaic` took away. Banding and black-level errors do not average out, so they return whole."""
+def add_reduced(rgb: np.ndarray, scene: np.ndarray, grain: np.ndarray, p: np.void, size: int) -> None:
+    """Add what `fade_mosaic` took away. A black-level error does not average out, so it returns whole."""
     (shot, read), tail = noise.variances(p), p["tail"]
     direct, fresh = ONE - p["aliasing"], np.sqrt(p["reduction"])
     faded = (ONE - np.sqrt(ONE - p["reduction"])) * p["sigma_c"]
     gains, blacks = (p["gain_red"], ONE, p["gain_blue"]), (p["black_red"], p["black_green"], p["black_blue"])
     for c in range(3):
         out, light, z, gain = rgb[c], scene[c], grain[c], gains[c]
-        band, black = faded * gain * p["row_noise"], faded * blacks[c]
+        black = faded * blacks[c]
         for i in range(u64(size)):
             own = noise.shot_and_read(z[i], max(light[i], ZERO), shot * gain, read * gain * gain, tail)
-            out[i] += direct * light[i] + fresh * own + band * rows[i] + black
+            out[i] += direct * light[i] + fresh * own + black

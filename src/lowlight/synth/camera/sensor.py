@@ -74,6 +74,15 @@ def row_offsets(
 
 
 @stage
+def add_bands(rgb: np.ndarray, bands: np.ndarray, p: np.void, size: int) -> None:
+    """Row noise. It is added past the demosaic, so that its bands are as strong whether or not a photo is reduced."""
+    for c, gain in enumerate((p["gain_red"], ONE, p["gain_blue"])):
+        plane, band = rgb[c], gain * p["row_noise"] * p["sigma_c"]
+        for i in range(u64(size)):
+            plane[i] += band * bands[i]
+
+
+@stage
 def add_offsets(frame: np.ndarray, p: np.void, sites: np.ndarray, offsets: np.ndarray, size: f32) -> None:
     """Add `offsets` of this size, in units of the read noise."""
     green = size * p["sigma_c"]
@@ -131,7 +140,8 @@ def saturate(scene: np.ndarray, size: int) -> None:
 
 
 @stage
-def undo_white_balance(frame: np.ndarray, p: np.void, sites: np.ndarray, raw: np.ndarray) -> None:
-    red, blue = ONE / p["gain_red"], ONE / p["gain_blue"]
+def undo_white_balance(frame: np.ndarray, bands: np.ndarray, p: np.void, sites: np.ndarray, raw: np.ndarray) -> None:
+    """The frame as a RAW file holds it, with its bands."""
+    red, blue, band = ONE / p["gain_red"], ONE / p["gain_blue"], p["row_noise"] * p["sigma_c"]
     for i in range(len(sites)):
-        raw[i] = frame[i] * pick(sites[i], red, ONE, blue)
+        raw[i] = frame[i] * pick(sites[i], red, ONE, blue) + band * bands[i]
