@@ -1,10 +1,12 @@
-"""Fit the network and the two multiples with which `adaptive` reads noise after noise reduction and JPEG.
+"""Fit the network and the multiple with which `adaptive` reads noise after noise reduction and JPEG.
 
 Usage: python scripts/fit_processed_noise.py. It needs `bsds500`, and rewrites the weights in the package.
 
 The truth is made as for real cameras: a frame's deviation from the mean of further frames, both saved alike.
 Beside our camera's noise reduction it uses OpenCV's filters and libjpeg, so that the network does not learn only ours.
 """
+
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -21,7 +23,7 @@ from lowlight.models.adaptive.spectra import deviation, measure
 from lowlight.models.adaptive.surviving import find_plateau, surviving_variance
 from lowlight.synth import Camera, darken, load_camera, photograph
 
-SCENES, FRAMES, SIDE, STEPS, WIDTH = 6000, 10, 224, 12_000, 48
+SCENES, FRAMES, SIDE, STEPS, WIDTH = 7000, 10, 224, 12_000, 48
 CAMERA = Camera(
     crf=("srgb", "srgb", "gamma:2.2", *(f"scurve:{g}:{s}" for g in (2.2, 2.6, 3.0) for s in (0.2, 0.45, 0.7))),
     pattern="any", t=1, exposure=(0.03, 1.6), tint_red=(0.75, 1.3), tint_blue=(0.75, 1.3), softness=(0, 1.6),
@@ -96,8 +98,14 @@ def examples(photo, number):
     """Two frames' spectra, their true level and whether they were processed; then the same for a small part."""
     rng = np.random.default_rng(number)
     processed = rng.random() < 0.7
-    frames = expose(draw_scene(photo, rng), rng, processed)
-    frames = list(denoise(frames, rng)) if processed else frames
+    if rng.random() < 0.2:  # most sharp, reduced photos have no noise to speak of
+        scale = rng.uniform(0.73, 1)
+        small = cv2.resize(photo, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        y, x = rng.integers(np.subtract(small.shape[:2], SIDE + 8) + 1)
+        frames = [cv2.convertScaleAbs(small[y : y + SIDE + 8, x : x + SIDE + 8], alpha=rng.uniform(0.5, 1.1))] * 3
+    else:
+        frames = expose(draw_scene(photo, rng), rng, processed)
+        frames = list(denoise(frames, rng)) if processed else frames
     saved = [*frames[:2], np.mean(frames[2:], 0, np.float32).round().astype(np.uint8)]
     y, x = rng.integers(8, size=2) * (rng.random() < 0.3)  # a crop may leave JPEG's grid
     images = np.stack(compress(saved, rng) if processed else saved)[:, y : y + SIDE, x : x + SIDE]
@@ -114,7 +122,7 @@ def examples(photo, number):
 def fit(rows):
     torch.manual_seed(0)
     sizes = [rows.shape[1] - 2, WIDTH, WIDTH, 2]
-    layers = [torch.nn.Linear(before, after) for before, after in zip(sizes, sizes[1:], strict=False)]
+    layers = [torch.nn.Linear(before, after) for before, after in pairwise(sizes)]
     weights = {f"{name}{n}": tensor for n, layer in enumerate(layers, 1) for name, tensor in layer.named_parameters()}
     optimizer = torch.optim.AdamW(weights.values(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.01, total_steps=STEPS)
@@ -131,7 +139,7 @@ def fit(rows):
     return {name: tensor.detach() for name, tensor in weights.items()}
 
 
-def fit_multiples(cases):
+def fit_multiple(cases):
     """On the whole colour frames whose fine bands are empty, by the formula's own error."""
     found = [(spectra, *find_plateau(spectra), level) for spectra, level, _ in cases[::2] if level > 1]
     chosen = [
@@ -141,10 +149,10 @@ def fit_multiples(cases):
     ]
     energy, plateau, truth = map(torch.cat, zip(*chosen, strict=True))
 
-    def error(logs):
-        return (surviving_variance(energy, plateau, torch.tensor(logs).exp()) / truth).log().abs().mean().item()
+    def error(multiple):
+        return (surviving_variance(energy, plateau * multiple) / truth).log().abs().mean().item()
 
-    return torch.tensor(optimize.minimize(error, [1.0, 1.0], method="Nelder-Mead").x).exp().float()
+    return torch.tensor(optimize.minimize_scalar(error, bounds=(1, 30)).x, dtype=torch.float32)
 
 
 def make_cases(photos, numbers):
@@ -158,11 +166,11 @@ def to_rows(cases):
 if __name__ == "__main__":
     photos = [read_image(path) for path in clean_photos("bsds500").files]
     cases = make_cases(photos[16:], range(SCENES))
-    weights = fit(to_rows(cases)) | {"multiples": fit_multiples(cases)}
+    weights = fit(to_rows(cases)) | {"multiple": fit_multiple(cases)}
     save_file(weights, WEIGHTS)
     held_out = [case for case in make_cases(photos[:16], range(SCENES, SCENES + 400))[::2] if case[2] and case[1] > 1]
     levels = [deviation(analyse(spectra).variance, spectra.span) * 255 / level for spectra, level, _ in held_out]
-    print(f"Multiples: {weights['multiples'].tolist()}")
+    print(f"Multiple: {weights['multiple']:.2f}")
     print(
         f"Median error on 16 other photos, processed, at a level over 1: {(torch.cat(levels) - 1).abs().median():.1%}"
     )

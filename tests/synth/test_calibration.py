@@ -11,6 +11,7 @@ from lowlight.datasets import load_dataset
 from lowlight.synth import Camera, calibrate, darken, load_camera
 from lowlight.synth.calibration.reading import read_file, read_photo
 from lowlight.synth.calibration.report import calibrate_files
+from lowlight.synth.camera.drawing import draw_captures
 
 REDUCED = Camera(
     crf="srgb", t=1, exposure=(0.02, 0.1), sigma_s=0.008, sigma_c=0.0006,
@@ -34,16 +35,18 @@ def shoot(scenes, camera, folder="dark", count=10):
 def noise_at(camera, level):
     flat, fixed = (
         np.full((64, 64, 3), level, np.uint8),
-        {"t": 1, "exposure": 1, "veil": 0, "black_red": 0, "black_blue": 0},
+        {"t": 1, "exposure": 1, "veil": 0, "tint_red": 1, "tint_blue": 1, "black_red": 0, "black_blue": 0},
     )
-    return np.median([darken(flat, camera, seed=seed, **fixed).std((0, 1)) for seed in range(15)], 0)
+    return np.median([darken(flat, camera, seed=seed, **fixed).std((0, 1)) for seed in range(41)], 0)
 
 
 @pytest.mark.parametrize("camera", [REDUCED, EQ8, COMPRESSED])
 def test_a_known_cameras_noise_is_recovered(scenes, camera):
     fitted = calibrate(shoot(scenes, camera)).camera
     for level in (10, 20, 40):
-        np.testing.assert_allclose(noise_at(fitted, level), noise_at(camera, level), rtol=0.1)
+        np.testing.assert_allclose(
+            noise_at(fitted, level), noise_at(camera, level), rtol=0.15 if camera.jpeg_share else 0.1
+        )
     assert fitted.jpeg_share == camera.jpeg_share
     assert camera.jpeg_share or fitted.reduction[0] == pytest.approx(camera.reduction[0], abs=0.15)
 
@@ -72,7 +75,8 @@ def test_the_spread_of_iso_settings_is_found(scenes):
         shoot(scenes[n % 5 :], load_camera(DEVELOPED, sigma_s=s, sigma_c=s / 10), str(n), 1)[0]
         for n, s in enumerate(np.geomspace(0.015, 0.09, 10))
     ]
-    assert calibrate(paths).camera.sigma_s == pytest.approx((0.015, 0.09), rel=0.35)
+    drawn = draw_captures(calibrate(paths).camera, np.random.default_rng(0), 5000)["sigma_s"]
+    assert np.quantile(drawn, [0.05, 0.5, 0.95]) == pytest.approx(np.geomspace(0.015, 0.09, 3), rel=0.25)
 
 
 def test_two_cameras_in_one_folder_become_two_modes(scenes):

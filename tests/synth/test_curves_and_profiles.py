@@ -123,7 +123,7 @@ def test_a_table_is_found_beside_its_profile():
     ("text", "cause"),
     [
         ('{"format_version": 1,\n"t": 1,}', "line 2"),
-        ('{"format_version": 2}', "upgrade"),
+        ('{"format_version": 3}', "upgrade"),
         ('{"t": 1}', "no format_version"),
         ("[1]", "no format_version"),
         ('{"format_version": 1, "exposur": 1}', "did you mean exposure"),

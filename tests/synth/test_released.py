@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored. The files in released/ were written by it, and each profile's notes hold its noise there."""
+"""Release 0.1.0 wrote the files in released/. Each profile's notes hold the noise that it had there."""
 
 import json
 from pathlib import Path

@@ -11,7 +11,7 @@ from ..training.batches import BatchSource, mixture, synthetic_patches
 
 
 def many_cameras(photos: Sequence[np.ndarray], size: int) -> BatchSource:
-    """Reduced photos from many cameras, weighted toward the commonest case: a dark 8-bit frame with a few grey levels of noise."""
+    """Reduced photos, most of them the commonest case: a dark 8-bit frame with a few grey levels of noise."""
     wide = replace(
         REDUCED, exposure=(0.015, 0.7), sigma_s=(0.001, 0.05), sigma_c=(0.0001, 0.006), jpeg_quality=(75, 98)
     )

@@ -20,7 +20,7 @@ COLOURS = {f"{'RGB'[a]}–{'RGB'[b]}": (a, b) for a, b in combinations(range(3),
 # The references already have their light and their blur, so a camera adds only its noise.
 AS_LIT = dict.fromkeys(("t", "exposure", "highlights", "tint_red", "tint_blue"), 1)
 AS_SHARP = dict.fromkeys(("uneven_light", "softness", "motion_blur", "veil", "glare"), 0)
-REAL = "test photos"
+REAL = "held-out photos"
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def processed_variance(spectra: Spectra) -> tuple[torch.Tensor, torch.Tensor]:
     log_level, logit = predict(describe(spectra), weights).unbind(1)
     learned = ((log_level.exp() - OFFSET).clamp(min=0) / (GREY_LEVELS * spectra.span)).square()
     plateau, emptied = find_plateau(spectra)
-    surviving = emptied * surviving_variance(spectra.energy, plateau, weights["multiples"])
+    surviving = emptied * surviving_variance(spectra.energy, plateau * weights["multiple"])
     return learned.maximum(surviving), ramp(logit, -1, 1)
 
 

@@ -29,10 +29,9 @@ def find_plateau(spectra: Spectra) -> tuple[torch.Tensor, torch.Tensor]:
     return level, sureness.square()
 
 
-def surviving_variance(energy: torch.Tensor, level: torch.Tensor, multiples: torch.Tensor) -> torch.Tensor:
-    """Of N × group × band × blocks energies. `multiples` of `level` are the most that is noise in luma and chroma."""
-    ceilings = level[:, None] * multiples[: energy.shape[1]]
-    return per_sample(whole(energy.minimum(ceilings[..., None, None]).mean(-1)))
+def surviving_variance(energy: torch.Tensor, ceiling: torch.Tensor) -> torch.Tensor:
+    """Of N × group × band × blocks energies, where each image's are noise up to its ceiling."""
+    return per_sample(whole(energy.minimum(ceiling[:, None, None, None]).mean(-1)))
 
 
 def _quantile(values: torch.Tensor, chosen: torch.Tensor, share: float) -> torch.Tensor:

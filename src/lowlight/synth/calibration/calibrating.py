@@ -13,8 +13,8 @@ from ...support.errors import UserError
 from ...support.executors import open_executor
 from ..camera import Camera, mixture
 from .doubts import find_doubts
-from .fitting import KINDS, NoiseFit, first_guess, refine
-from .measuring import Cells
+from .fitting import KINDS, NoiseFit, first_guess, refine, unexplained
+from .measuring import Cells, join
 from .ranges import fitted_camera
 from .reading import Reading, flat_table, read_file
 
@@ -22,9 +22,9 @@ MOST_PHOTOS = 200
 OTHER_CURVES = ("gamma:2.2", "scurve:2.6:0.45", "50", "60")
 # A model is preferred to a simpler or commoner one if its misfit is under this part of the other's.
 BETTER_MODEL, BETTER_SPLIT = 0.93, 0.7
-DISTINCT = 0.8  # the RMS difference of two groups' residuals, from which on they are worth fitting apart
+DISTINCT = 1.0  # the RMS difference of two groups' residuals, from which on they are worth fitting apart
 FEWEST_PHOTOS = 3  # of one camera among several
-MOST_SPLITS = 2  # so there are at most four cameras
+MOST_SPLITS = 2  # so each format has at most four cameras
 Paths = Iterable[str | os.PathLike[str]]
 
 
@@ -70,8 +70,7 @@ def calibrate(photos: Paths, references: Paths | None = None) -> Calibration:
         if not readings:
             raise UserError(f"no photo can be used: {skipped[0]}" if skipped else "there are no photos to calibrate on")
         search = _Search(readings, executor)
-        everything = np.arange(len(readings))
-        fits = search.split(everything, search.best_kind(everything), MOST_SPLITS)
+        fits = [found for photos in search.by_format() for found in search.split(photos, MOST_SPLITS)]
         groups = []
         for members, fit in fits:
             own = {int(photo): readings[photo] for photo in members}
@@ -106,23 +105,26 @@ class _Search:
             best = _simplest(best, *self._refine(cells, [replace(best, demosaic="bilinear")]))
         return best
 
-    def split(self, photos: np.ndarray, fit: NoiseFit, depth: int) -> list[tuple[np.ndarray, NoiseFit]]:
+    def by_format(self) -> list[np.ndarray]:
+        """The compressed photos apart from the others, if there are enough of each."""
+        parts = [np.flatnonzero(self.qualities > 0), np.flatnonzero(self.qualities == 0)]
+        return parts if min(map(len, parts)) >= FEWEST_PHOTOS else [np.arange(len(self.readings))]
+
+    def split(self, photos: np.ndarray, depth: int) -> list[tuple[np.ndarray, NoiseFit]]:
         """Photos from another camera leave another pattern in what one fit cannot explain."""
-        if not depth or len(photos) < 2 * FEWEST_PHOTOS or fit.residuals is None:
+        fit = self.best_kind(photos)
+        if not depth or len(photos) < 2 * FEWEST_PHOTOS:
             return [(photos, fit)]
-        compressed, residuals = self.qualities[photos] > 0, np.nan_to_num(fit.residuals[photos])
-        by_format = FEWEST_PHOTOS <= compressed.sum() <= len(photos) - FEWEST_PHOTOS
-        first = compressed if by_format else hierarchy.fcluster(hierarchy.ward(residuals), 2, "maxclust") == 1
-        parts = photos[first], photos[~first]
-        if min(map(len, parts)) < FEWEST_PHOTOS:
+        flattest = join([min(self.readings[photo].cells, key=lambda cell: cell.scene[0]) for photo in photos])
+        residuals = unexplained(fit, replace(flattest, photo=photos), self.qualities)
+        first = hierarchy.fcluster(hierarchy.ward(residuals), 2, "maxclust") == 1
+        if min(first.sum(), (~first).sum()) < FEWEST_PHOTOS:
             return [(photos, fit)]
-        distance = np.sqrt(np.square(residuals[first].mean(0) - residuals[~first].mean(0)).mean())
-        if distance < DISTINCT and not by_format:
+        if np.sqrt(np.square(residuals[first].mean(0) - residuals[~first].mean(0)).mean()) < DISTINCT:
             return [(photos, fit)]
-        fits = [self.best_kind(part) for part in parts]
-        if np.average([one.misfit for one in fits], weights=list(map(len, parts))) > BETTER_SPLIT * fit.misfit:
-            return [(photos, fit)]
-        return [found for part, one in zip(parts, fits, strict=True) for found in self.split(part, one, depth - 1)]
+        parts = [*self.split(photos[first], depth - 1), *self.split(photos[~first], depth - 1)]
+        misfit = np.average([one.misfit for _, one in parts], weights=[len(members) for members, _ in parts])
+        return parts if misfit < BETTER_SPLIT * fit.misfit else [(photos, fit)]
 
     def _cells(self, photos: np.ndarray) -> Cells:
         cells = flat_table([self.readings[photo] for photo in photos])

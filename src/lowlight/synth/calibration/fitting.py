@@ -14,7 +14,7 @@ from scipy import optimize, special
 
 from ..camera import Camera
 from ..camera.drawing import draw_captures
-from ..camera.settings import BLACKS, PROCESSING, RANGES
+from ..camera.settings import BLACKS, RANGES
 from ..rendering import Renderer
 from .measuring import Cells, measure
 
@@ -55,13 +55,14 @@ KINDS = {
     | MATRIX
     | {
         "luma_denoise": Unknown(2, 0.5, 0, 8),
-        "chroma_denoise": Unknown(4, 1.5, 0, 30),
+        "chroma_denoise": Unknown(4, 1.5, 1.5, 30),
         "sharpening": Unknown(0.3, 0.15, 0, 1.5),
     },
 }
 ISO_STEP = 0.15
 REACHES = (2, 2, 1, 1, 1)  # in each round, the steps that a finite difference spans
 ROUGHER, SMOOTHER = 0.2, 0.5  # the errors in log power at which a statistic counts half
+CLEAR_ERROR = 0.4
 PULL = 0.1  # the residual for each step from the start, which settles what the photos leave open
 # By colour axis and frequency band, and last the peakedness. Low bands count little outside chroma, as scenes leak in.
 WEIGHTS = np.append([[0, 0.2, 0.6, 1, 0]] * 3 + [[0, 0.2, 0.5, 0.8, 0]] + [[0.7, 1, 1, 1, 0.4]] * 2, 10)
@@ -79,7 +80,6 @@ class NoiseFit:
     scale: float  # the typical photo's linear noise at MID_SHADOW in green
     isos: np.ndarray
     misfit: float = np.inf
-    residuals: np.ndarray | None = None  # photo × statistic
 
     @property
     def renderer(self) -> Renderer:
@@ -123,7 +123,7 @@ class NoiseFit:
 @cache
 def _renderer(crf: str, demosaic: str) -> Renderer:
     """For a camera that has every stage, since the captures switch them on and off."""
-    return Renderer(Camera((crf,), demosaic=demosaic, t=(1, 1), jpeg_share=1, **dict.fromkeys(PROCESSING, (0, 1))))
+    return Renderer(Camera((crf,), demosaic=demosaic, t=(1, 1), jpeg_share=1, sharpening=(0, 1)))
 
 
 def first_guess(cells: Cells, photos: int, kind: str, crf: str = "srgb", demosaic: str = "malvar") -> NoiseFit:
@@ -150,11 +150,15 @@ def refine(fit: NoiseFit, cells: Cells, qualities: np.ndarray) -> NoiseFit:
         values = dict(fit.values) | {"log_shot_over_read": float(np.log(shot / sigma_c**2).clip(-6, 6))}
         fit = replace(fit, values=values, scale=float(np.sqrt(shot + sigma_c**2)), isos=fit.isos - typical)
     imitation.match_brightness(fit)
-    errors = imitation.errors(fit)
-    residuals = np.full((len(fit.isos), errors.shape[1]), np.nan)
-    for photo in imitation.photos:
-        residuals[photo] = errors[imitation.cells.photo == photo].clip(-1.2, 1.2).mean(0) / 0.4
-    return replace(fit, misfit=float(np.log1p((errors / 0.4) ** 2).mean()), residuals=residuals)
+    return replace(fit, misfit=float(np.log1p((imitation.errors(fit) / CLEAR_ERROR) ** 2).mean()))
+
+
+def unexplained(fit: NoiseFit, cells: Cells, qualities: np.ndarray) -> np.ndarray:
+    """For each cell, how its noise's structure differs from the fit's, whatever its level. 1 is a clear difference."""
+    imitation, louder = _Imitation(fit, cells, qualities), WEIGHTS[WEIGHTS > 0][:-1]
+    imitation.match_brightness(fit)
+    errors = imitation.errors(fit)[:, :-1]
+    return ((errors - np.median(errors / louder, 1, keepdims=True) * louder) / CLEAR_ERROR).clip(-3, 3)
 
 
 class _Imitation:
@@ -163,13 +167,12 @@ class _Imitation:
     def __init__(self, fit: NoiseFit, cells: Cells, qualities: np.ndarray) -> None:
         self.cells, self.renderer, self.target = cells, fit.renderer, _statistics(cells)
         self.photos, self.owners = np.unique(cells.photo, return_inverse=True)
-        self.captures = draw_captures(self.renderer.camera, np.random.default_rng(0), PATCHES)
+        self.captures = draw_captures(self.renderer.camera, np.random.default_rng(0), len(cells.photo))
         self.captures["jpeg_quality"] = qualities[cells.photo]
-        for name in PROCESSING:
-            self.captures[name] = 0
+        self.captures["sharpening"] = 0
         side = SIDE + 2 * self.renderer.margin
-        self.tiles = np.full((PATCHES, side, 3 * side), 255, np.uint8)
-        self.levels = np.zeros((PATCHES, 3))
+        self.tiles = np.full((len(cells.photo), side, 3 * side), 255, np.uint8)
+        self.levels = np.zeros((len(cells.photo), 3))
 
     def photograph(self, fit: NoiseFit) -> Cells:
         """White tiles, exposed to the cells' levels. What lies below zero can only be a black-level error."""
@@ -225,7 +228,7 @@ class _Imitation:
                 for span, move in zip(spans, np.eye(count, len(x)), strict=False)
             ]
             own = (residuals(x + reach * (np.arange(len(x)) >= count)) - here) / reach
-            owners = np.append(np.repeat(self.owners, (len(own) - count) // PATCHES), np.full(count, -1))
+            owners = np.append(np.repeat(self.owners, (len(own) - count) // len(self.owners)), np.full(count, -1))
             return np.column_stack([*shared, own[:, None] * (owners[:, None] == np.arange(len(self.photos)))])
 
         now = now.clip(lower + 0.01, upper - 0.01)

@@ -44,6 +44,11 @@ class Cells:
         return Cells(self.photo[index], self.mean[index], self.power[index], self.peakedness[index])
 
     @property
+    def scene(self) -> np.ndarray:
+        """N: coarse luma over coarse chroma, which rises where even the flattest units show the scene."""
+        return (self.power[:, LUMA, :2].mean(1) + 0.1) / (self.power[:, CHROMA, :2].mean((1, 2)) + 0.1)
+
+    @property
     def deviation(self) -> np.ndarray:
         """N×3: each channel's noise, without the lowest band, where scenes leak in."""
         return np.sqrt(np.average(self.power[:, :3, 1:4], axis=2, weights=_BANDS[1:].sum(1)))
@@ -106,10 +111,8 @@ def flat_cells(units: np.ndarray, scene: np.ndarray | None = None) -> list[Cells
     return cells
 
 
-def join_flat(cells: list[Cells]) -> Cells:
-    """One table of the cells, less those whose flattest units still show the scene."""
+def join(cells: list[Cells]) -> Cells:
+    """One table of these."""
     if not cells:
         return measure(np.zeros((1, UNIT, UNIT, 3)), np.array([0]))
-    joined = Cells(*(np.concatenate([getattr(cell, name) for cell in cells]) for name in Cells.__dataclass_fields__))
-    scene = (joined.power[:, LUMA, :2].mean(1) + 0.1) / (joined.power[:, CHROMA, :2].mean((1, 2)) + 0.1)
-    return joined[scene <= 1.5 * np.quantile(scene, 0.3)]
+    return Cells(*(np.concatenate([getattr(cell, name) for cell in cells]) for name in Cells.__dataclass_fields__))

@@ -1,16 +1,21 @@
 """From a fit, and the photos that it covers, to a camera's ranges."""
 
+from typing import Any
+
 import numpy as np
 
 from ..camera import RANGES, Camera, Range
-from ..camera.settings import BLACKS, PROCESSING
+from ..camera.drawing import ISO_SHARE
+from ..camera.settings import BLACKS
 from ..profiles import load_camera
 from .fitting import NoiseFit
 from .reading import Reading
 
 WELL_EXPOSED = 0.45  # the mean of a well-exposed photo
-GAIN_SPREAD = 1.15  # white balance follows the light
-PROCESSING_SPREAD = 1.5  # a camera sets its noise reduction by the ISO
+# A profile varies round its fit, as a camera does with the light. Networks trained on it do better for that.
+TINTS = (1 / 1.4, 1.4)
+FACTORS = {"gain_red": 1.3, "gain_blue": 1.3, "chroma_denoise": 1.5, "sharpening": 1.5}
+MARGINS = {"colour_matrix": 0.25, "green_overlap": 0.25}
 SPARED_DETAIL = 0.7
 CLEAR_BLACK_ERROR = 0.5  # of the read noise: less is within the error of undoing the clipping
 CLEAR_SHADOWS = 0.1  # the darkest areas of a scene without a veil, over its mean
@@ -21,36 +26,60 @@ def fitted_camera(fit: NoiseFit, readings: dict[int, Reading]) -> Camera:
     """`readings` holds the fit's photos by their numbers."""
     photos = list(readings)
     lights = [fit.true_light(reading.means, photo) for photo, reading in readings.items()]
-    sigma_s, sigma_c = fit.sigmas(np.log(_span(np.exp(fit.isos[photos]), 0.1)))
     # No scene is darker than black, so levels below it are black-level error. Levels above it may be the scene's.
     read_noise = fit.sigmas(fit.isos[photos])[1][:, None]
     darkest = np.array([np.quantile(light, 0.02, axis=0) for light in lights]) / read_noise
     blacks = np.quantile(darkest, [0.05, 0.3], axis=0).clip(max=0)
     blacks *= (blacks[0] < -CLEAR_BLACK_ERROR) & (fit.values.get("black_clipping", 0) < 0.5)
     lights = [light - offset for light, offset in zip(lights, blacks.mean(0) * read_noise, strict=True)]
+    exposures = np.array([_exposure(fit, light) for light in lights])
+    isos, follows = _iso_range(fit.isos[photos], np.log(exposures))
+    sigma_s, sigma_c = fit.sigmas(isos)
     widths = [reading.softness for reading in readings.values() if not np.isnan(reading.softness)]
     qualities = [reading.jpeg_quality for reading in readings.values() if reading.jpeg_quality]
-    spreads = dict.fromkeys(("gain_red", "gain_blue"), GAIN_SPREAD) | dict.fromkeys(PROCESSING, PROCESSING_SPREAD)
     ranges = {
         "t": (1, 1),
         "jpeg_quality": np.quantile(qualities, [0.05, 0.95]).round() if qualities else Camera.jpeg_quality,
-        "exposure": _span(np.array([_exposure(fit, light) for light in lights]), 0.1),
+        "exposure": _span(exposures, 0.1),
         "softness": np.quantile(widths, [0.1, 0.95]) if widths else SOFTNESS_IF_UNSEEN,
         "veil": np.quantile([_veil(light) for light in lights], [0.1, 0.9]),
         "sigma_s": sigma_s,
         "sigma_c": sigma_c,
         **dict(zip(BLACKS, blacks.T, strict=True)),
-        **{name: value * spreads.get(name, 1.0) ** np.array([-1, 1]) for name, value in fit.settings().items()},
+        **dict.fromkeys(("tint_red", "tint_blue"), TINTS),
+        **{name: _around(name, value) for name, value in fit.settings().items()},
     }
-    if "luma_denoise" in ranges:  # it is fitted where it does most, and real cameras spare detail better than ours
-        ranges["luma_denoise"] = 0, fit.settings()["luma_denoise"] * SPARED_DETAIL
-    rounded = {
+    rounded: dict[str, Any] = {
         name: [float(f"{end:.3g}") for end in np.clip(ends, *RANGES[name]["limits"])] for name, ends in ranges.items()
     }
     compressed = round(len(qualities) / len(readings), 2)
     return load_camera(
-        crf=fit.crf, demosaic=fit.demosaic, pattern="any", log_noise=True, jpeg_share=compressed, **rounded
+        crf=fit.crf,
+        demosaic=fit.demosaic,
+        pattern="any",
+        log_noise=True,
+        noise_follows_exposure=follows,
+        jpeg_share=compressed,
+        **rounded,
     )
+
+
+def _around(name: str, value: float) -> Range:
+    if name == "luma_denoise":  # it is fitted where it does most, and real cameras spare detail better than ours
+        return 0, value * SPARED_DETAIL
+    factor, margin = FACTORS.get(name, 1), MARGINS.get(name, 0)
+    return value / factor - margin, value * factor + margin
+
+
+def _iso_range(isos: np.ndarray, exposures: np.ndarray) -> tuple[np.ndarray, float]:
+    """The ends and the `noise_follows_exposure` whose draws have these logs' mean, deviation and correlation."""
+    isos = isos.clip(*np.quantile(isos, [0.1, 0.95]))
+    # Less what chance alone gives, with so many photos.
+    correlation = np.corrcoef(isos, exposures)[0, 1] - len(isos) ** -0.5 if isos.std() * exposures.std() > 1e-9 else 0
+    follows = np.linspace(0, 0.6, 13)
+    narrowing = np.hypot((1 - follows) * np.hypot(ISO_SHARE, 1 - ISO_SHARE), follows)  # a draw is a mean of three
+    best = np.abs(follows / narrowing - correlation).argmin()
+    return isos.mean() + np.array([-1, 1]) * 3**0.5 * isos.std() / narrowing[best], round(float(follows[best]), 2)
 
 
 def _span(values: np.ndarray, tail: float) -> Range:

@@ -10,7 +10,7 @@ from ...support.arrays import convert
 from ...support.errors import UserError
 from .jpeg import jpeg_quality
 from .masking import usable_units
-from .measuring import UNIT, Cells, cut_units, flat_cells, join_flat
+from .measuring import UNIT, Cells, cut_units, flat_cells, join
 from .sharpness import softness
 
 CROP = 128
@@ -54,8 +54,9 @@ def read_photo(photo: np.ndarray, path: Path | None = None, reference: np.ndarra
 
 
 def flat_table(readings: list[Reading]) -> Cells:
-    """The flat cells of all these photos, numbered by photo."""
-    return join_flat([replace(cell, photo=np.array([n])) for n, one in enumerate(readings) for cell in one.cells])
+    """The flat cells of all these photos, numbered by photo, less those that show the scene."""
+    cells = join([replace(cell, photo=np.array([n])) for n, one in enumerate(readings) for cell in one.cells])
+    return cells[cells.scene <= 1.5 * np.quantile(cells.scene, 0.3)]
 
 
 def _exposed_like(reference: np.ndarray, units: np.ndarray, usable: np.ndarray) -> np.ndarray:

@@ -67,7 +67,8 @@ def _findings(calibration: Calibration) -> list[str]:
     def describe(group: Group) -> str:
         camera, count = group.camera, len(group.readings)
         low, high = camera.softness
-        return f"{count} photo{'s' * (count > 1)}: {KINDS[group.kind]}; curve {camera.crf[0]}, softness {low:.1f} to {high:.1f}."
+        found = f"{KINDS[group.kind]}; curve {camera.crf[0]}, softness {low:.1f} to {high:.1f}"
+        return f"{count} photo{'s' * (count > 1)}: {found}."
 
     return [*map(describe, calibration.groups), *(f"Unsure: {doubt}." for doubt in calibration.doubts)]
 

@@ -1,7 +1,7 @@
 """The synthesis engine: clean tiles in, dark noisy patches out. `rendering.py` prepares the arguments.
 
 `curves` holds each curve's inverse, its response, and that response as levels. `outputs` holds `low`, `clean`, `sigma`,
-`dark`, `raw` and `frames`, of which the last three may be empty. `demosaiced`, if not empty, stands in for our demosaic.
+`dark`, `raw` and `frames`, of which the last three may be empty. `demosaiced`, if not empty, replaces our demosaic.
 """
 
 import math

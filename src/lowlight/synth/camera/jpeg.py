@@ -126,12 +126,12 @@ def _double(half: np.ndarray, height: int, width: int, wide: np.ndarray, out: np
     """Bilinear enlargement, as decoders do it."""
     rows, columns = (height + 1) // 2, (width + 1) // 2
     for row in range(rows):
-        start, place = row * columns, row * width
+        start, first = row * columns, row * width
         before = here = half[u64(start)]
         for x in range(columns):  # an odd width writes one entry too many, which the next row replaces
             after = half[u64(start + min(x + 1, columns - 1))]
-            wide[u64(place + 2 * x)] = here + QUARTER * (before - here)
-            wide[u64(place + 2 * x + 1)] = here + QUARTER * (after - here)
+            wide[u64(first + 2 * x)] = here + QUARTER * (before - here)
+            wide[u64(first + 2 * x + 1)] = here + QUARTER * (after - here)
             before, here = here, after
     for row in range(height):
         other = min(max(row // 2 + 2 * (row % 2) - 1, 0), rows - 1)

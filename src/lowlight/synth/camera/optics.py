@@ -70,11 +70,17 @@ def _convolve(source: np.ndarray, start: int, end: int, step: int, taps: np.ndar
     for j in range(count):
         out[first + j] = centre * source[first + j]
     for k in range(1, len(taps), 2):  # two pairs a pass halves the stores
-        near, far = u64(k * step), u64(min(k + 1, len(taps) - 1) * step)
-        inner, outer = taps[k], taps[k + 1] if k + 1 < len(taps) else ZERO
-        for j in range(count):
-            i = first + j
-            out[i] += inner * (source[i - near] + source[i + near]) + outer * (source[i - far] + source[i + far])
+        last = min(k + 1, len(taps) - 1)
+        _add_pairs(source, start, end - start, k * step, last * step, taps[k], taps[last] * f32(last > k), out)
+
+
+@stage
+def _add_pairs(
+    source: np.ndarray, start: int, count: int, near: int, far: int, inner: f32, outer: f32, out: np.ndarray
+) -> None:
+    a, b, c, d, here = u64(start - near), u64(start + near), u64(start - far), u64(start + far), u64(start)
+    for j in range(u64(count)):
+        out[here + j] += inner * (source[a + j] + source[b + j]) + outer * (source[c + j] + source[d + j])
 
 
 @stage

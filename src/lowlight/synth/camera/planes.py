@@ -12,7 +12,7 @@ from numpy import uint64 as u64
 
 from ...support.compiling import copy_items
 
-stage = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+stage = njit(error_model="numpy")
 inline = njit(error_model="numpy", inline="always")
 
 ZERO, QUARTER, HALF, ONE, TWO = f32(0), f32(0.25), f32(0.5), f32(1), f32(2)

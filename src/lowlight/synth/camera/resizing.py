@@ -38,8 +38,8 @@ def make_grain(
 def _add_coarse_grain(z: np.ndarray, size: int, stride: int, weight: f32, spare: np.ndarray) -> None:
     """Add `weight` times a blurred copy to white noise, both of unit variance, and return to unit variance."""
     s, two = u64(stride), u64(2)
-    for i in range(u64(size - 4)):
-        spare[i + two] = z[i] + z[i + u64(4)] + TWO * (z[i + u64(1)] + z[i + u64(3)]) + f32(3) * z[i + two]
+    for j in range(u64(size - 4)):
+        spare[j + two] = z[j] + z[j + u64(4)] + TWO * (z[j + u64(1)] + z[j + u64(3)]) + f32(3) * z[j + two]
     norm = ONE / np.sqrt(ONE + f32(18 / 19) * weight + weight * weight)
     for j in range(u64(size - 4 * stride - 4)):
         i = j + two * s + two
