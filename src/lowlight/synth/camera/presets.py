@@ -23,14 +23,14 @@ _SENSOR = Camera(
 _DEVELOPED = replace(
     _SENSOR,
     crf=("srgb", "srgb", "scurve:2.6:0.45"),
-    exposure=(0.04, 3),
-    tint_red=(0.7, 1.4),
-    tint_blue=(0.7, 1.4),
-    softness=(0.6, 2.6),
+    exposure=(0.04, 1),
+    tint_red=(0.55, 1.9),
+    tint_blue=(0.55, 1.7),
+    softness=(0.8, 2.8),
     veil=(0, 0.4),
     colour_matrix=(1, 1.9),
-    sigma_s=(0.015, 0.25),
-    sigma_c=(0.0008, 0.06),
+    sigma_s=(0.015, 0.2),
+    sigma_c=(0.0008, 0.045),
     black_clipping=(1, 1),
     bits=(12, 12),
 )
@@ -38,7 +38,7 @@ _DEVELOPED = replace(
 _PROCESSED = replace(
     _SENSOR,
     crf=("srgb", *_S_CURVES[:6]),
-    exposure=(0.15, 1.6),
+    exposure=(0.15, 1),
     tint_red=(0.8, 1.25),
     tint_blue=(0.8, 1.25),
     softness=(0.8, 2.7),
@@ -73,7 +73,7 @@ _DARK = replace(
     blotches=(0, 0.2),
     jpeg_share=0.1,
 )
-GENERIC = replace(mixture([_DEVELOPED, _PROCESSED, _DARK], [5, 2, 4]), noise_follows_exposure=0.5)
+GENERIC = replace(mixture([_DEVELOPED, _PROCESSED, _DARK], [7, 3, 6]), noise_follows_exposure=0.5)
 CAMERAS = {"eq8": EQ8, "generic": GENERIC}
 
 # Sharp, reduced photos over a wide range of light and noise. The shipped networks' recipes start from it.
