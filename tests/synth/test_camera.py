@@ -147,6 +147,16 @@ def test_a_mixture_draws_each_camera_whole():
         assert set(captures["curve"][own]) == curves
 
 
+@pytest.mark.parametrize("exposure", [0.03, (0.01, 0.1), (0.5, 1), 0.0001, 8])
+def test_a_given_exposure_holds_and_keeps_the_modes_that_suit_it(exposure):
+    low, high = np.broadcast_to(exposure, 2)
+    given = draw_captures(load_camera(GENERIC, exposure=exposure), np.random.default_rng(0), 5000)
+    assert low * 0.999 <= given["exposure"].min() <= given["exposure"].max() <= high * 1.001
+    free = draw_captures(GENERIC, np.random.default_rng(1), 50_000)
+    if len(alike := free[(free["exposure"] > low / 1.05) & (free["exposure"] < high * 1.05)]):
+        assert (given["reduction"] > 0).mean() == pytest.approx((alike["reduction"] > 0).mean(), abs=0.04)
+
+
 @pytest.mark.parametrize("modes", [3, [{"sigma": 0}], [{"exposure": (0, 2)}], [{"share": 0}], [{}] * 65])
 def test_bad_modes_are_refused(modes):
     with pytest.raises(UserError, match="mode"):

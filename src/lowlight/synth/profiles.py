@@ -11,6 +11,7 @@ from typing import Any
 from ..support.errors import UserError, unknown_name
 from ..support.files import write_text
 from .camera import CAMERAS, Camera
+from .camera.modes import modes_within
 
 FORMAT_VERSION = 2  # it adds settings to version 1, and changes none
 MAX_PROFILE_BYTES = 1_000_000
@@ -45,7 +46,10 @@ def _changed(camera: Camera, changes: dict[str, Any]) -> Camera:
     for name in changes:
         if name not in known:
             raise unknown_name("camera setting", name, known)
-    return replace(camera, **changes) if changes else camera
+    changed = replace(camera, **changes) if changes else camera
+    if camera.modes and changed.exposure != camera.exposure and "modes" not in changes:
+        return replace(changed, modes=modes_within(camera, changed.exposure))
+    return changed
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

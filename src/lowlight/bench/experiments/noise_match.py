@@ -1,8 +1,9 @@
 """How like real noise a source's noise is, on the same references: its histogram and its correlations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,7 +11,7 @@ from scipy import stats
 
 from ...datasets import Case
 from ...support.arrays import from_float, to_float
-from ...synth import Camera, PatchSampler, load_camera
+from ...synth import Camera, PatchSampler
 from ...training.batches import random_crops
 from ..escaping import escape_plot
 
@@ -18,8 +19,8 @@ PATCHES, SIDE = 4096, 32
 LAGS = np.arange(7)
 COLOURS = {f"{'RGB'[a]}–{'RGB'[b]}": (a, b) for a, b in combinations(range(3), 2)}
 # The references already have their light and their blur, so a camera adds only its noise.
-AS_LIT = dict.fromkeys(("t", "exposure", "highlights", "tint_red", "tint_blue"), 1)
-AS_SHARP = dict.fromkeys(("uneven_light", "softness", "motion_blur", "veil", "glare"), 0)
+AS_LIT: dict[str, Any] = dict.fromkeys(("t", "exposure", "highlights", "tint_red", "tint_blue"), 1)
+AS_SHARP: dict[str, Any] = dict.fromkeys(("uneven_light", "softness", "motion_blur", "veil", "glare"), 0)
 REAL = "held-out photos"
 
 
@@ -69,7 +70,7 @@ def real_noise(cases: Sequence[Case], ideals: Sequence[np.ndarray]) -> Noise:
 
 def camera_noise(camera: Camera, ideals: Sequence[np.ndarray]) -> Noise:
     photos = [from_float(ideal, np.uint8) for ideal in ideals]
-    batch = PatchSampler(photos, load_camera(camera, **AS_LIT, **AS_SHARP), patch=SIDE).batch(0, PATCHES)
+    batch = PatchSampler(photos, replace(camera, **AS_LIT, **AS_SHARP), patch=SIDE).batch(0, PATCHES)
     return measure_noise(batch["low"] - 255 * batch["dark"])
 
 

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from .settings import Camera, mixture
+from .modes import mixture
+from .settings import Camera
 
 EQ8 = Camera()
 

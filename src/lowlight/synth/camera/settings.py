@@ -2,8 +2,8 @@
 
 # ruff: noqa: RUF009 (`_range` makes a dataclass field)
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ Mode = Mapping[str, Any]
 DEMOSAICS = ("malvar", "bilinear", "menon")
 PATTERNS = ("RGGB", "GRBG", "GBRG", "BGGR")  # in the order of red's place in the 2×2 cell
 ANY_PATTERN = "any"
-MOST_MODES = 64
+MOST_MODES, LEAST_SHARE = 64, 1e-6
 
 
 def _range(default: float | Range, least: float, most: float, *, log: bool = False) -> Any:
@@ -114,41 +114,6 @@ class Camera:
         return low, high, RANGES[name]["log"]
 
 
-def mixture(cameras: Sequence[Camera], shares: Sequence[float]) -> Camera:
-    """One camera that has each of these as a mode. What is not a range, such as `demosaic`, is the first one's.
-
-    Its ranges span theirs, so changing one afterwards stretches every mode's part of it.
-    """
-    if len(cameras) == 1:
-        return cameras[0]
-    spans: dict[str, Any] = {
-        name: (min(one.scale(name)[0] for one in cameras), max(one.scale(name)[1] for one in cameras))
-        for name in RANGES
-    }
-    compressed = round(float(np.average([one.jpeg_share for one in cameras], weights=shares)), 3)
-    whole = replace(cameras[0], crf=sum((one.crf for one in cameras), ()), jpeg_share=compressed, **spans)
-    curve_ends = np.cumsum([0, *(len(one.crf) for one in cameras)]) / len(whole.crf)
-    modes = []
-    for number, (one, share) in enumerate(zip(cameras, shares, strict=True)):
-        parts = {name: _part(whole, one, name) for name in RANGES if getattr(one, name) != getattr(whole, name)}
-        if one.jpeg_share != compressed:  # a picture is compressed if its place is below the whole camera's share
-            width = min(compressed, 1 - compressed)
-            parts["jpeg_share"] = compressed + width * (np.array([0, 1]) - one.jpeg_share)
-        parts["crf"] = curve_ends[number : number + 2]
-        modes.append({"share": share} | {name: np.round(part, 4).tolist() for name, part in parts.items()})
-    return replace(whole, modes=tuple(modes))
-
-
-def _part(whole: Camera, one: Camera, name: str) -> np.ndarray:
-    low, high, log = whole.scale(name)
-    ends = one.scale(name)[:2]
-    return (
-        np.interp(np.log(np.maximum(ends, low)), np.log([low, high]), [0, 1])
-        if log
-        else np.interp(ends, [low, high], [0, 1])
-    )
-
-
 def _checked_number(name: str, value: Any, least: float, most: float) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float | np.number) or not least <= value <= most:
         raise UserError(f"{name} is {value!r}: it must be a number from {least:g} to {most:g}")
@@ -173,7 +138,7 @@ def _checked_modes(modes: Any) -> tuple[Mode, ...]:
     for name in {name for mode in modes for name in mode} - {"share", *IN_MODES}:
         raise unknown_name("setting of a mode", str(name), ["share", *IN_MODES])
     return tuple(
-        {"share": _checked_number("a mode's share", mode.get("share", 1), 1e-6, 1e6)}
+        {"share": _checked_number("a mode's share", mode.get("share", 1), LEAST_SHARE, 1e6)}
         | {name: _checked_range(f"a mode's part of {name}", mode[name], 0, 1) for name in IN_MODES if name in mode}
         for mode in modes
     )
