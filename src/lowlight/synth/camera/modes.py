@@ -53,7 +53,7 @@ def modes_within(camera: Camera, exposure: tuple[float, float]) -> tuple[Mode, .
     """
     (low, high), modes = np.log(exposure), []
     for mode in camera.modes:
-        start, end = np.interp(mode.get("exposure", (0, 1)), (0, 1), np.log(camera.exposure)).tolist()
+        start, end = np.interp(np.array(mode.get("exposure", (0, 1))), (0, 1), np.log(camera.exposure))
         first, last = max(start, low), min(end, high)
         if first <= last:
             share = mode["share"] * (last - first + NARROWEST) / (end - start + NARROWEST)
