@@ -10,11 +10,11 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import optimize, special
 
 from ..camera import Camera
 from ..camera.drawing import draw_captures
-from ..camera.settings import BLACKS, PROCESSING, RANGES
+from ..camera.settings import BLACKS, RANGES
 from ..rendering import Renderer
 from .measuring import Cells, measure
 
@@ -33,7 +33,7 @@ class Unknown(NamedTuple):
 
 
 SENSOR = {
-    "log_shot_over_read": Unknown(1, 0.5, -6, 6),  # of their variances at MID_SHADOW, in a photo of typical ISO
+    "log_shot_over_read": Unknown(0, 0.5, -6, 6),  # of their variances at MID_SHADOW, in a photo of typical ISO
     "read_growth": Unknown(1.3, 0.1, 1, 2),  # sigma_c grows as this power of sigma_s: 2 if it is all amplified
     "gain_red": Unknown(1.6, 0.12, 1, 3.5),
     "gain_blue": Unknown(1.6, 0.12, 1, 3.5),
@@ -43,6 +43,7 @@ MATRIX = {"colour_matrix": Unknown(1.3, 0.08, 1, 2.5), "green_overlap": Unknown(
 CLIPPING = {"black_clipping": Unknown(0.5, 0.15, 0, 1)}
 # What may have happened to a photo after its sensor, from the simplest on.
 KINDS = {
+    "plain": {name: SENSOR[name] for name in ("log_shot_over_read", "read_growth")},
     "developed": SENSOR | MATRIX | CLIPPING,
     "reduced": SENSOR
     | {
@@ -54,12 +55,15 @@ KINDS = {
     | MATRIX
     | {
         "luma_denoise": Unknown(2, 0.5, 0, 8),
-        "chroma_denoise": Unknown(4, 1.5, 0, 30),
+        "chroma_denoise": Unknown(4, 1.5, 1.5, 30),
         "sharpening": Unknown(0.3, 0.15, 0, 1.5),
     },
 }
 ISO_STEP = 0.15
-PULL = 0.5  # the residual for each step from the start, which settles what the photos leave open
+REACHES = (2, 2, 1, 1, 1)  # in each round, the steps that a finite difference spans
+ROUGHER, SMOOTHER = 0.2, 0.5  # the errors in log power at which a statistic counts half
+CLEAR_ERROR = 0.4
+PULL = 0.1  # the residual for each step from the start, which settles what the photos leave open
 # By colour axis and frequency band, and last the peakedness. Low bands count little outside chroma, as scenes leak in.
 WEIGHTS = np.append([[0, 0.2, 0.6, 1, 0]] * 3 + [[0, 0.2, 0.5, 0.8, 0]] + [[0.7, 1, 1, 1, 0.4]] * 2, 10)
 _NORMAL = special.ndtri((np.arange(64) + 0.5) / 64)
@@ -76,7 +80,6 @@ class NoiseFit:
     scale: float  # the typical photo's linear noise at MID_SHADOW in green
     isos: np.ndarray
     misfit: float = np.inf
-    residuals: np.ndarray | None = None  # photo × statistic
 
     @property
     def renderer(self) -> Renderer:
@@ -109,7 +112,7 @@ class NoiseFit:
         sigma_s, sigma_c = self.sigmas(self.isos[photo])
         vivid = (1 + 2 * self.values.get("colour_matrix", 1)) / 3
         levels = np.empty(means.shape)
-        for channel, gain in enumerate((self.values["gain_red"], 1, self.values["gain_blue"])):
+        for channel, gain in enumerate((self.values.get("gain_red", 1), 1, self.values.get("gain_blue", 1))):
             grid = np.concatenate([np.linspace(-2.5, 0, 8)[:-1] * gain * sigma_c, np.linspace(0, 1, 40) ** 4])
             spread = vivid * np.sqrt(gain * grid.clip(0) * sigma_s**2 + (gain * sigma_c) ** 2)
             seen = 255 * self.brightness(grid[:, None] + spread[:, None] * _NORMAL).mean(1)
@@ -120,7 +123,7 @@ class NoiseFit:
 @cache
 def _renderer(crf: str, demosaic: str) -> Renderer:
     """For a camera that has every stage, since the captures switch them on and off."""
-    return Renderer(Camera((crf,), demosaic=demosaic, t=(1, 1), jpeg_share=1, **dict.fromkeys(PROCESSING, (0, 1))))
+    return Renderer(Camera((crf,), demosaic=demosaic, t=(1, 1), jpeg_share=1, sharpening=(0, 1)))
 
 
 def first_guess(cells: Cells, photos: int, kind: str, crf: str = "srgb", demosaic: str = "malvar") -> NoiseFit:
@@ -135,23 +138,27 @@ def first_guess(cells: Cells, photos: int, kind: str, crf: str = "srgb", demosai
     return replace(fit, scale=float(np.exp(np.median(logs))))
 
 
-def refine(fit: NoiseFit, cells: Cells, qualities: np.ndarray, rounds: int) -> NoiseFit:
-    """Robust least squares, from this start. `qualities` holds each photo's JPEG quality, or 0."""
+def refine(fit: NoiseFit, cells: Cells, qualities: np.ndarray) -> NoiseFit:
+    """Reweighted least squares, from this start. `qualities` holds each photo's JPEG quality, or 0."""
     imitation = _Imitation(fit, cells[np.linspace(0, len(cells.photo) - 1, PATCHES).round().astype(int)], qualities)
-    for _ in range(rounds):
+    for reach in REACHES:
         imitation.match_brightness(fit)
-        fit = imitation.solve(fit)
+        fit = imitation.solve(fit, reach)
         typical = float(np.median(fit.isos[imitation.photos]))
         sigma_s, sigma_c = fit.sigmas(np.array(typical))
         shot = sigma_s**2 * fit.light(MID_SHADOW)
         values = dict(fit.values) | {"log_shot_over_read": float(np.log(shot / sigma_c**2).clip(-6, 6))}
         fit = replace(fit, values=values, scale=float(np.sqrt(shot + sigma_c**2)), isos=fit.isos - typical)
     imitation.match_brightness(fit)
-    errors = imitation.errors(fit)
-    residuals = np.full((len(fit.isos), errors.shape[1]), np.nan)
-    for photo in imitation.photos:
-        residuals[photo] = errors[imitation.cells.photo == photo].clip(-3, 3).mean(0)
-    return replace(fit, misfit=float(np.log1p(errors**2).mean()), residuals=residuals)
+    return replace(fit, misfit=float(np.log1p((imitation.errors(fit) / CLEAR_ERROR) ** 2).mean()))
+
+
+def unexplained(fit: NoiseFit, cells: Cells, qualities: np.ndarray) -> np.ndarray:
+    """For each cell, how its noise's structure differs from the fit's, whatever its level. 1 is a clear difference."""
+    imitation, louder = _Imitation(fit, cells, qualities), WEIGHTS[WEIGHTS > 0][:-1]
+    imitation.match_brightness(fit)
+    errors = imitation.errors(fit)[:, :-1]
+    return ((errors - np.median(errors / louder, 1, keepdims=True) * louder) / CLEAR_ERROR).clip(-3, 3)
 
 
 class _Imitation:
@@ -160,13 +167,12 @@ class _Imitation:
     def __init__(self, fit: NoiseFit, cells: Cells, qualities: np.ndarray) -> None:
         self.cells, self.renderer, self.target = cells, fit.renderer, _statistics(cells)
         self.photos, self.owners = np.unique(cells.photo, return_inverse=True)
-        self.captures = draw_captures(self.renderer.camera, np.random.default_rng(0), PATCHES)
+        self.captures = draw_captures(self.renderer.camera, np.random.default_rng(0), len(cells.photo))
         self.captures["jpeg_quality"] = qualities[cells.photo]
-        for name in PROCESSING:
-            self.captures[name] = 0
+        self.captures["sharpening"] = 0
         side = SIDE + 2 * self.renderer.margin
-        self.tiles = np.full((PATCHES, side, 3 * side), 255, np.uint8)
-        self.levels = np.zeros((PATCHES, 3))
+        self.tiles = np.full((len(cells.photo), side, 3 * side), 255, np.uint8)
+        self.levels = np.zeros((len(cells.photo), 3))
 
     def photograph(self, fit: NoiseFit) -> Cells:
         """White tiles, exposed to the cells' levels. What lies below zero can only be a black-level error."""
@@ -192,11 +198,9 @@ class _Imitation:
         self.levels = 2 * self.levels - light(self.photograph(fit).mean)
 
     def errors(self, fit: NoiseFit) -> np.ndarray:
-        """Texture only ever adds to what is measured, so a cell that is rougher than the model is trusted less."""
-        errors = _statistics(self.photograph(fit)) - self.target
-        return errors * np.where(errors < 0, 2, 3)
+        return _statistics(self.photograph(fit)) - self.target
 
-    def solve(self, fit: NoiseFit) -> NoiseFit:
+    def solve(self, fit: NoiseFit, reach: int) -> NoiseFit:
         """The solver's unknowns are in steps: the shared settings from their starts, then each photo's ISO."""
         names, count = list(KINDS[fit.kind]), len(KINDS[fit.kind])
         start, step, least, most = np.array(list(KINDS[fit.kind].values())).T
@@ -209,21 +213,23 @@ class _Imitation:
             isos[self.photos] += ISO_STEP * x[count:]
             return replace(fit, values=dict(zip(names, start + step * x[:count], strict=True)), isos=isos.clip(-6, 6))
 
-        def residuals(x: np.ndarray) -> np.ndarray:
-            return np.append(self.errors(at(x)), PULL * x[:count] / 3)
+        # Texture only ever adds to what is measured, so what is rougher than the model is trusted less.
+        errors = self.errors(fit)
+        trust = (1 + np.square(errors / np.where(errors < 0, ROUGHER, SMOOTHER))) ** -0.5
 
-        def jacobian(x: np.ndarray) -> sparse.csr_array:
-            """By whole steps, as rounding and JPEG make small ones useless. Photos do not interact, so one does all."""
-            here, signs = residuals(x), np.where(x + 1 > upper, -1, 1)
+        def residuals(x: np.ndarray) -> np.ndarray:
+            return np.append(trust * self.errors(at(x)), PULL * x[:count])
+
+        def jacobian(x: np.ndarray) -> np.ndarray:
+            """Over wide spans, as rounding and JPEG drown narrow ones. Photos do not interact, so one does them all."""
+            here, spans = residuals(x), np.where(x + reach > upper, -reach, reach)
             shared = [
-                sign * (residuals(x + sign * move) - here)
-                for sign, move in zip(signs, np.eye(count, len(x)), strict=False)
+                (residuals(x + span * move) - here) / span
+                for span, move in zip(spans, np.eye(count, len(x)), strict=False)
             ]
-            own = (residuals(x + (np.arange(len(x)) >= count)) - here)[:-count]
-            places = np.arange(len(own)), np.repeat(self.owners, len(own) // PATCHES)
-            return sparse.hstack(
-                [np.transpose(shared), sparse.coo_array((own, places), (len(here), len(self.photos)))], "csr"
-            )
+            own = (residuals(x + reach * (np.arange(len(x)) >= count)) - here) / reach
+            owners = np.append(np.repeat(self.owners, (len(own) - count) // len(self.owners)), np.full(count, -1))
+            return np.column_stack([*shared, own[:, None] * (owners[:, None] == np.arange(len(self.photos)))])
 
         now = now.clip(lower + 0.01, upper - 0.01)
         found = optimize.least_squares(
@@ -231,10 +237,8 @@ class _Imitation:
             np.zeros(len(now)),
             lambda move: 8 * jacobian(now + 8 * move),
             ((lower - now) / 8, (upper - now) / 8),
-            loss="soft_l1",
-            f_scale=0.5,
             ftol=0.003,
-            max_nfev=4,
+            max_nfev=3,
         )
         return at(now + 8 * found.x)
 

@@ -23,7 +23,12 @@ from .ranges import WELL_EXPOSED
 from .reading import Reading, flat_table, read_photo
 
 CHANNELS = {"red": "#c0392b", "green": "#1e8449", "blue": "#2459a8"}
-KINDS = {"developed": "at full size", "reduced": "reduced in size", "processed": "with noise reduction"}
+KINDS = {
+    "plain": "at full size, with no white balance",
+    "developed": "at full size",
+    "reduced": "reduced in size",
+    "processed": "with noise reduction",
+}
 TRIALS = 20
 SHOWN = 6
 
@@ -62,7 +67,8 @@ def _findings(calibration: Calibration) -> list[str]:
     def describe(group: Group) -> str:
         camera, count = group.camera, len(group.readings)
         low, high = camera.softness
-        return f"{count} photo{'s' * (count > 1)}: {KINDS[group.kind]}; curve {camera.crf[0]}, softness {low:.1f} to {high:.1f}."
+        found = f"{KINDS[group.kind]}; curve {camera.crf[0]}, softness {low:.1f} to {high:.1f}"
+        return f"{count} photo{'s' * (count > 1)}: {found}."
 
     return [*map(describe, calibration.groups), *(f"Unsure: {doubt}." for doubt in calibration.doubts)]
 

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from .settings import Camera, mixture
+from .modes import mixture
+from .settings import Camera
 
 EQ8 = Camera()
 
@@ -23,14 +24,14 @@ _SENSOR = Camera(
 _DEVELOPED = replace(
     _SENSOR,
     crf=("srgb", "srgb", "scurve:2.6:0.45"),
-    exposure=(0.04, 3),
-    tint_red=(0.7, 1.4),
-    tint_blue=(0.7, 1.4),
-    softness=(0.6, 2.6),
+    exposure=(0.04, 1),
+    tint_red=(0.55, 1.9),
+    tint_blue=(0.55, 1.7),
+    softness=(0.8, 2.8),
     veil=(0, 0.4),
     colour_matrix=(1, 1.9),
-    sigma_s=(0.015, 0.25),
-    sigma_c=(0.0008, 0.06),
+    sigma_s=(0.015, 0.2),
+    sigma_c=(0.0008, 0.045),
     black_clipping=(1, 1),
     bits=(12, 12),
 )
@@ -38,16 +39,16 @@ _DEVELOPED = replace(
 _PROCESSED = replace(
     _SENSOR,
     crf=("srgb", *_S_CURVES[:6]),
-    exposure=(0.2, 1.6),
+    exposure=(0.15, 1),
     tint_red=(0.8, 1.25),
     tint_blue=(0.8, 1.25),
-    softness=(0.8, 2.6),
+    softness=(0.8, 2.7),
     colour_matrix=(1.2, 2),
     sigma_s=(0.008, 0.07),
     sigma_c=(0.0002, 0.006),
     bits=(12, 12),
-    luma_denoise=(0.5, 4),
-    chroma_denoise=(1, 8),
+    luma_denoise=(0, 2.5),
+    chroma_denoise=(0, 8),
     sharpening=(0, 1),
     jpeg_share=0.9,
 )
@@ -73,7 +74,7 @@ _DARK = replace(
     blotches=(0, 0.2),
     jpeg_share=0.1,
 )
-GENERIC = replace(mixture([_DEVELOPED, _PROCESSED, _DARK], [3, 1, 2]), noise_follows_exposure=0.5)
+GENERIC = replace(mixture([_DEVELOPED, _PROCESSED, _DARK], [7, 3, 6]), noise_follows_exposure=0.5)
 CAMERAS = {"eq8": EQ8, "generic": GENERIC}
 
 # Sharp, reduced photos over a wide range of light and noise. The shipped networks' recipes start from it.
