@@ -121,6 +121,7 @@ def state():
     }
 
 network = torch.nn.Sequential(torch.nn.Conv2d(3, 3, 1), torch.nn.Dropout())
+torch.optim.Adam(network.parameters())  # in torch 2.6, the first optimiser adds a folder to sys.path
 before = state()
 import lowlight
 lowlight.write_image("a.tif", lowlight.load_dataset("set")[0]["clean"])
