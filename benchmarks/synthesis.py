@@ -18,7 +18,7 @@ from torch.utils.data import DataLoader, Subset
 from lowlight import read_image
 from lowlight.data.catalogue import name_or_sample
 from lowlight.datasets import clean_photos
-from lowlight.synth import GENERIC, PatchSet, load_camera, load_curve, save_camera
+from lowlight.synth import PatchSet, load_curve
 
 PLAIN_PATCHES = 2000
 LOADED_ROWS = 20_000
@@ -65,7 +65,6 @@ def rows_per_second(dataset, rows):
 
 def main(folder, n, repeats):
     images, out = name_or_sample("bsds500"), folder / "patches.h5"
-    save_camera(load_camera(GENERIC, jpeg_share=0), folder / "no-jpeg.json")
 
     def synth(*options):
         out.unlink(missing_ok=True)
@@ -76,10 +75,8 @@ def main(folder, n, repeats):
     print(f"100 patches              {min(small)}  {min(small).seconds / min(torch).seconds:.2f} of import torch")
     plain = n * min(plain_seconds_per_patch(read_image(clean_photos(images).files[0])) for _ in range(repeats))
     print(f"plain script, scaled up  {plain:7.2f} s")
-    cameras = {"generic": "generic", "generic, no JPEG": folder / "no-jpeg.json", "eq8": "eq8"}
-    for name, camera in cameras.items():
-        options = ("--crf", 50) if name == "eq8" else ()
-        cost = min(synth("--n", n, "--camera", camera, *options) for _ in range(repeats if options else 1))
+    for name, options in {"generic": (), "eq8": ("--crf", 50)}.items():
+        cost = min(synth("--n", n, "--camera", name, *options) for _ in range(repeats))
         print(f"{name:25}{cost}  {plain / cost.seconds:.0f}× the plain script")
     disk = min(disk_seconds(folder / "floor", out.stat().st_size) for _ in range(repeats))
     print(f"writing as many bytes    {disk:7.2f} s")

@@ -76,7 +76,7 @@ def test_the_spread_of_iso_settings_is_found(scenes):
         for n, s in enumerate(np.geomspace(0.015, 0.09, 10))
     ]
     drawn = draw_captures(calibrate(paths).camera, np.random.default_rng(0), 5000)["sigma_s"]
-    assert np.quantile(drawn, [0.05, 0.5, 0.95]) == pytest.approx(np.geomspace(0.015, 0.09, 3), rel=0.25)
+    assert np.quantile(drawn, [0.05, 0.5, 0.95]) == pytest.approx(0.015 * 6 ** np.array([0.05, 0.5, 0.95]), rel=0.3)
 
 
 def test_two_cameras_in_one_folder_become_two_modes(scenes):

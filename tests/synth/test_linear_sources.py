@@ -7,7 +7,7 @@ import pytest
 import tifffile
 
 from lowlight import UserError, read_image, write_image
-from lowlight.data.images import read_scene
+from lowlight.data.images import open_scene
 from lowlight.synth import Camera, PatchSampler, PatchSet, darken, load_curve, synthesize
 
 DIM = Camera(crf="srgb", t=1, exposure=0.01, highlights=16, sigma_s=0, sigma_c=0, aliasing=0)
@@ -64,13 +64,13 @@ def test_linear_and_displayed_photos_share_a_batch(source):
 def test_nan_in_a_file_is_refused():
     tifffile.imwrite("bad.tif", street(np.nan), photometric="rgb")
     with pytest.raises(UserError, match="NaN"):
-        read_scene("bad.tif")
+        open_scene("bad.tif")
 
 
 def test_a_raw_file_is_the_linear_light_of_its_development(data_home):
     path = data_home("raw") / "raw" / "colorchart.dng"
-    light, shown = read_scene(path)[::8, ::8], read_image(path)[::8, ::8] / 65535
+    light, shown = open_scene(path).pixels[::8, ::8], read_image(path)[::8, ::8] / 65535
     middle = (shown > 0.2) & (shown < 0.8)
     ratios = light[middle] / ((shown[middle] + 0.055) / 1.055) ** 2.4
     assert ratios.std() < 0.01 * ratios.mean()
-    assert read_scene(path, raw_as_light=False).dtype == np.uint16
+    assert open_scene(path, raw_as_light=False).pixels.dtype == np.uint16

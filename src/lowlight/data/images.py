@@ -70,11 +70,6 @@ def open_photo(path: str | os.PathLike[str], *, bits: int | None = None) -> Phot
     return replace(photo, pixels=to_display(photo.pixels, np.uint16))
 
 
-def read_scene(path: str | os.PathLike[str], *, raw_as_light: bool = True) -> np.ndarray:
-    """The pixels of `open_scene`."""
-    return open_scene(path, raw_as_light=raw_as_light).pixels
-
-
 def open_scene(path: str | os.PathLike[str], *, raw_as_light: bool = True, bits: int | None = None) -> Photo:
     """Like `open_photo`, but Radiance, float TIFF and RAW files give float32 linear light with all their highlights.
 

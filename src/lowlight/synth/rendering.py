@@ -1,5 +1,6 @@
 """The Python face of the engine: curve tables, output arrays, and the one demosaic that another library does."""
 
+import sys
 import warnings
 from collections.abc import Collection
 from functools import cache
@@ -118,8 +119,12 @@ def _tabulate(curve: Curve, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray, np
 
 @cache
 def _colour_demosaicing():  # type: ignore[no-untyped-def]
+    # It would import OpenImageIO and keep some of its objects, which that then prints as leaks at exit.
+    hidden = sys.modules.setdefault("OpenImageIO", None) is None  # type: ignore[arg-type]
     with np.printoptions(), warnings.catch_warnings(action="ignore"):  # importing it changes both
         import colour_demosaicing
+    if hidden:
+        del sys.modules["OpenImageIO"]
     return colour_demosaicing
 
 

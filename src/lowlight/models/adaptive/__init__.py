@@ -66,7 +66,7 @@ def analyse(spectra: Spectra) -> Analysis:
     if not processed.is_cpu or processed.any():  # on a GPU, asking would take longer than the work
         learned, sureness = processed_variance(spectra)
         processed = processed * sureness
-        variance = variance.lerp(learned, processed)
+        variance = variance.lerp(learned.maximum(variance), processed)
     return Analysis(variance, unclipped.sum(1) / level.sum(1), tilt, processed, flats)
 
 

@@ -17,6 +17,7 @@ TINTS = (1 / 1.4, 1.4)
 FACTORS = {"gain_red": 1.3, "gain_blue": 1.3, "chroma_denoise": 1.5, "sharpening": 1.5}
 MARGINS = {"colour_matrix": 0.25, "green_overlap": 0.25}
 SPARED_DETAIL = 0.7
+IN_FOCUS = 0.35  # a photo's softness is a mean over its edges, and what is in focus is sharper
 CLEAR_BLACK_ERROR = 0.5  # of the read noise: less is within the error of undoing the clipping
 CLEAR_SHADOWS = 0.1  # the darkest areas of a scene without a veil, over its mean
 SOFTNESS_IF_UNSEEN = (0.0, 2.5)
@@ -41,7 +42,7 @@ def fitted_camera(fit: NoiseFit, readings: dict[int, Reading]) -> Camera:
         "t": (1, 1),
         "jpeg_quality": np.quantile(qualities, [0.05, 0.95]).round() if qualities else Camera.jpeg_quality,
         "exposure": _span(exposures, 0.1),
-        "softness": np.quantile(widths, [0.1, 0.95]) if widths else SOFTNESS_IF_UNSEEN,
+        "softness": np.quantile(widths, [0.1, 0.95]) * (IN_FOCUS, 1) if widths else SOFTNESS_IF_UNSEEN,
         "veil": np.quantile([_veil(light) for light in lights], [0.1, 0.9]),
         "sigma_s": sigma_s,
         "sigma_c": sigma_c,
@@ -73,7 +74,7 @@ def _around(name: str, value: float) -> Range:
 
 def _iso_range(isos: np.ndarray, exposures: np.ndarray) -> tuple[np.ndarray, float]:
     """The ends and the `noise_follows_exposure` whose draws have these logs' mean, deviation and correlation."""
-    isos = isos.clip(*np.quantile(isos, [0.1, 0.95]))
+    isos = isos.clip(*np.quantile(isos, [0.05, 0.95]))
     # Less what chance alone gives, with so many photos.
     correlation = np.corrcoef(isos, exposures)[0, 1] - len(isos) ** -0.5 if isos.std() * exposures.std() > 1e-9 else 0
     follows = np.linspace(0, 0.6, 13)

@@ -42,7 +42,7 @@ _PROCESSED = replace(
     exposure=(0.15, 1),
     tint_red=(0.8, 1.25),
     tint_blue=(0.8, 1.25),
-    softness=(0.8, 2.7),
+    softness=(0.5, 2.7),
     colour_matrix=(1.2, 2),
     sigma_s=(0.008, 0.07),
     sigma_c=(0.0002, 0.006),
@@ -55,26 +55,26 @@ _PROCESSED = replace(
 # A short exposure that was reduced in size, as in most low-light datasets.
 _DARK = replace(
     _SENSOR,
-    crf=(*["srgb"] * 5, "gamma:2.0", "scurve:2.2:0.2", "scurve:2.6:0.45"),
+    crf=(*["srgb"] * 6, "gamma:2.0", "scurve:2.6:0.45"),
     exposure=(0.006, 0.12),
     highlights=(1, 4),
     tint_red=(0.9, 1.11),
     tint_blue=(0.87, 1.15),
-    softness=(0, 1),
+    softness=(0, 0.8),
     veil=(0, 0.15),
-    colour_matrix=(1, 1.3),
-    sigma_s=(0.002, 0.014),
+    colour_matrix=(1, 1.15),
+    sigma_s=(0.002, 0.011),
     sigma_c=(0.00007, 0.0006),
-    black_red=(-3, 0.3),
-    black_green=(-0.3, 0.3),
-    black_blue=(-2.5, 0.3),
+    black_red=(-3, 0),
+    black_green=(-0.2, 0.1),
+    black_blue=(-2.5, 0),
     aliasing=(0, 0.3),
-    reduction=(0.5, 1),
+    reduction=(0.7, 1),
     channel_correlation=(0, 0.5),
     blotches=(0, 0.2),
-    jpeg_share=0.1,
+    jpeg_share=0.05,
 )
-GENERIC = replace(mixture([_DEVELOPED, _PROCESSED, _DARK], [7, 3, 6]), noise_follows_exposure=0.5)
+GENERIC = replace(mixture([_DEVELOPED, _PROCESSED, _DARK], [7, 3, 7]), noise_follows_exposure=0.5)
 CAMERAS = {"eq8": EQ8, "generic": GENERIC}
 
 # Sharp, reduced photos over a wide range of light and noise. The shipped networks' recipes start from it.
