@@ -11,6 +11,7 @@ from skimage.metrics import peak_signal_noise_ratio
 from lowlight.bench.experiments import transfer
 from lowlight.bench.experiments.noise_match import measure_noise
 from lowlight.bench.experiments.trials import held_out_set, training_set
+from lowlight.bench.noise.sources import same_exposure
 from lowlight.data.images import read_image, write_image
 from lowlight.datasets import load_dataset
 from lowlight.synth import EQ8, darken, save_camera, synthesize
@@ -55,6 +56,13 @@ def test_several_cameras_share_one_table_and_equal_exposures_are_scored_directly
     assert kl["phone", "phone.json"] < 0.2 * min(kl["phone", "gamma"], kl["pairs", "phone.json"])
     assert "pairs psnr" in (text := (tmp_path / "results/transfer/summary.md").read_text()) and "phone kl" in text
     assert read_image("results/transfer/noise.png").std() > 10
+
+
+def test_strong_noise_is_not_taken_for_another_exposure():
+    clean = np.full((64, 64, 3), 0.3, np.float32)
+    noisy = darken(clean, NOISY, t=1, sigma_s=0.4)
+    assert noisy.mean() < 0.265 and same_exposure(noisy, clean)
+    assert not same_exposure(darken(clean, NOISY, t=0.7), clean)
 
 
 def test_the_noises_statistics_are_those_of_their_formulas():

@@ -69,8 +69,8 @@ def real(item: Item, settings: Settings) -> Iterator[Noisy]:
 
 
 def same_exposure(noisy: np.ndarray, clean: np.ndarray) -> bool:
-    """Whether two float photos could differ by noise alone."""
-    return abs(noisy.mean() - clean.mean()) < 0.02 + 0.05 * clean.mean()
+    """Whether two float photos could differ by noise alone. Under a curve, strong noise also darkens a photo."""
+    return abs(noisy.mean() - clean.mean()) < 0.02 + 0.05 * clean.mean() + 0.25 * (noisy - clean).std()
 
 
 def _trials(item: Item, settings: Settings) -> Iterator[tuple[int, np.ndarray, list[int]]]:

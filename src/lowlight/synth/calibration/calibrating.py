@@ -21,7 +21,7 @@ from .reading import Reading, flat_table, read_file
 MOST_PHOTOS = 200
 OTHER_CURVES = ("gamma:2.2", "scurve:2.6:0.45", "50", "60")
 # A model is preferred to a simpler or commoner one if its misfit is under this part of the other's.
-BETTER_MODEL, BETTER_SPLIT = 0.93, 0.7
+BETTER_MODEL, BETTER_THAN_PLAIN, BETTER_SPLIT = 0.93, 0.8, 0.7
 DISTINCT = 1.0  # the RMS difference of two groups' residuals, from which on they are worth fitting apart
 FEWEST_PHOTOS = 3  # of one camera among several
 MOST_SPLITS = 2  # so each format has at most four cameras
@@ -94,7 +94,10 @@ class _Search:
         """A camera that saves JPEGs nearly always reduces their noise, so of those that is the usual kind."""
         cells, usual = self._cells(photos), "processed" if self.qualities[photos].all() else "developed"
         starts = [first_guess(cells, len(self.readings), kind) for kind in dict.fromkeys([usual, *KINDS])]
-        return _simplest(*self._refine(cells, starts))
+        fits = {fit.kind: fit for fit in self._refine(cells, starts)}
+        plain = fits.pop("plain")  # with so few settings it cannot fit a scene's texture, as the others partly do
+        best = _simplest(*fits.values())
+        return best if best.misfit < BETTER_THAN_PLAIN * plain.misfit else plain
 
     def best_response(self, photos: np.ndarray, fit: NoiseFit, *, with_demosaic: bool) -> NoiseFit:
         """All modes of a camera share its demosaic, so that is chosen only for a single one."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,9 @@ from ...datasets import load_dataset, named_photos
 from ...support.errors import UserError
 from ...support.outputs import open_file
 from ...support.plots import to_png
+from ..camera.drawing import draw_captures
 from ..darkening import darken
-from ..profiles import profile_text
+from ..profiles import load_camera, profile_text
 from ..store import NOISE_MODEL
 from .calibrating import Calibration, Group, calibrate
 from .measuring import BRIGHTNESS_EDGES, Cells
@@ -29,7 +30,8 @@ KINDS = {
     "reduced": "reduced in size",
     "processed": "with noise reduction",
 }
-TRIALS = 20
+VARIED = ("gain_red", "gain_blue", "colour_matrix", "green_overlap", "tint_red", "tint_blue")
+TRIALS, SEEDS = 30, 300
 SHOWN = 6
 
 
@@ -74,16 +76,16 @@ def _findings(calibration: Calibration) -> list[str]:
 
 
 def _imitate(calibration: Calibration) -> list[Reading]:
-    """The sample photos through the fitted camera, over its range of exposure, measured as the real ones were."""
-    scenes = [read_image(path) for path in sample_photos()]
-    cameras = [
-        replace(group.camera, exposure=exposure)
-        for group in calibration.groups
-        for count in [math.ceil(TRIALS * len(group.readings) / len(calibration.readings))]
-        for exposure in np.geomspace(*group.camera.exposure, 2 * count + 1)[1::2]
-    ]
-    readings = (read_photo(darken(scenes[n % len(scenes)], camera, seed=n)) for n, camera in enumerate(cameras))
-    return [reading for reading in readings if reading]
+    """The sample photos through the fitted cameras, measured as the real ones were."""
+    scenes, shots = [read_image(path) for path in sample_photos()], []
+    for group in calibration.groups:
+        # So few pictures are a fair sample only at the middle of these ranges, and evenly spread over the noise's.
+        camera = load_camera(group.camera, **{name: np.mean(getattr(group.camera, name)) for name in VARIED})
+        seeds = np.argsort([draw_captures(camera, np.random.default_rng(n), 1)["sigma_s"][0] for n in range(SEEDS)])
+        count = math.ceil(TRIALS * len(group.readings) / len(calibration.readings))
+        shots += [(camera, int(seeds[(2 * n + 1) * SEEDS // (2 * count)])) for n in range(count)]
+    images = (darken(scenes[n % len(scenes)], camera, seed=seed) for n, (camera, seed) in enumerate(shots))
+    return [reading for reading in map(read_photo, images) if reading]
 
 
 def _noise_curve(cells: Cells, channel: int) -> np.ndarray:
