@@ -122,6 +122,8 @@ def test_two_ranks_follow_the_mean_of_their_gradients(tmp_path):
         phase = Phase(3, 4, lambda rng, count: {"x": rng.random(count, np.float32)}, [objective], False)
         fit(network, [phase], checkpoint=pathlib.Path("c.pt"), identity={}, device=torch.device("cpu"))
         pathlib.Path(os.environ["RANK"]).write_text(str(network.weight.item()))
+        # A thread of the process group that outlives it can abort the interpreter's exit.
+        assert not any("gloo" in name.read_text() for name in pathlib.Path("/proc/self/task").glob("*/comm"))
         """)
     )
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]

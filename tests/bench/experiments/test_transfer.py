@@ -59,9 +59,9 @@ def test_several_cameras_share_one_table_and_equal_exposures_are_scored_directly
 
 
 def test_strong_noise_is_not_taken_for_another_exposure():
-    clean = np.full((64, 64, 3), 0.3, np.float32)
-    noisy = darken(clean, NOISY, t=1, sigma_s=0.4)
-    assert noisy.mean() < 0.265 and same_exposure(noisy, clean)
+    clean = np.full((64, 64, 3), 0.5, np.float32)
+    noisy = darken(clean, NOISY, t=1, sigma_s=0.5)
+    assert noisy.mean() < 0.45 and same_exposure(noisy, clean)
     assert not same_exposure(darken(clean, NOISY, t=0.7), clean)
 
 
