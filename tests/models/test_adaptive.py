@@ -191,7 +191,7 @@ def test_real_camera_noise(data_home):
     data_home("polyu")
     pairs = (item.read() for item in load_dataset("polyu", "validation").items)
     errors = [abs(estimate_noise(noisy) / (noisy - clean.astype(float)).std() - 1) for noisy, clean in pairs]
-    assert np.median(errors) < 0.15
+    assert np.median(errors) < 0.12
 
 
 @pytest.mark.parametrize("channels", [1, 3])

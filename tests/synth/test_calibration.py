@@ -44,9 +44,7 @@ def noise_at(camera, level):
 def test_a_known_cameras_noise_is_recovered(scenes, camera):
     fitted = calibrate(shoot(scenes, camera)).camera
     for level in (10, 20, 40):
-        np.testing.assert_allclose(
-            noise_at(fitted, level), noise_at(camera, level), rtol=0.15 if camera.jpeg_share else 0.1
-        )
+        np.testing.assert_allclose(noise_at(fitted, level), noise_at(camera, level), rtol=0.1)
     assert fitted.jpeg_share == camera.jpeg_share
     assert camera.jpeg_share or fitted.reduction[0] == pytest.approx(camera.reduction[0], abs=0.15)
 

@@ -10,7 +10,6 @@ from ..support.errors import UserError
 from .camera import PATTERNS, Camera
 from .camera.drawing import draw_captures, place_lamps
 from .camera.presets import SAMPLE_CAMERA
-from .camera.settings import FURTHER_STAGES
 from .curves import load_curve
 from .profiles import CameraLike, load_camera
 from .rendering import Renderer
@@ -96,8 +95,7 @@ def _as_photo(image: np.ndarray, linear: bool) -> np.ndarray:
 def _draw_settings(camera: Camera, seed: int | Sequence[int]) -> dict[str, Any]:
     """One capture, as fields of `Camera`."""
     (capture,) = draw_captures(camera, np.random.default_rng(seed), 1)
-    names = ("t", "sigma_s", "sigma_c", *(() if camera.is_eq8 else (*FURTHER_STAGES, "jpeg_quality")))
-    settings: dict[str, Any] = {name: float(str(capture[name])) for name in names}  # 0.1, not 0.10000000149
+    settings: dict[str, Any] = {name: float(str(capture[name])) for name in camera.drawn}  # 0.1, not 0.10000000149
     if not camera.is_eq8:
         settings |= {"jpeg_share": float(capture["jpeg_quality"] > 0), "pattern": PATTERNS[capture["pattern"]]}
     return settings | {"crf": camera.crf[capture["curve"]]}

@@ -13,7 +13,7 @@ from ..support.arrays import from_float
 from ..support.errors import unknown_name
 from .camera import PATTERNS, Camera
 from .camera.reach import PROCESSING_RADIUS, radii
-from .camera.settings import BLACKS, FURTHER_STAGES, PROCESSING
+from .camera.settings import BLACKS, PROCESSING
 from .curves import Curve, dorf_number, load_curve
 
 EXTRAS = ("dark", "mosaic")
@@ -38,7 +38,7 @@ class Renderer:
         self.margin = most + sum(radii(*(float(np.float32(end)) for end in widest)))
         if self.menon:
             _colour_demosaicing()  # now, since silencing its import is not safe among threads
-        self.settings = ("t", "sigma_s", "sigma_c", *(() if self.is_eq8 else (*FURTHER_STAGES, "jpeg_quality")))
+        self.settings = camera.drawn
         self.curve_numbers = np.array([dorf_number(name) or -k for k, name in enumerate(camera.crf, 1)], np.int32)
         tables = {name: _tabulate(load_curve(name), self.dtype) for name in dict.fromkeys(camera.crf)}
         self.curves = tuple(map(np.array, zip(*(tables[name] for name in camera.crf), strict=True)))

@@ -2,6 +2,6 @@
 
 from .modes import mixture
 from .presets import CAMERAS, EQ8, GENERIC
-from .settings import DEMOSAICS, PATTERNS, RANGES, Camera, Mode, Range
+from .settings import PATTERNS, RANGES, Camera, Mode, Range
 
-__all__ = ["CAMERAS", "DEMOSAICS", "EQ8", "GENERIC", "PATTERNS", "RANGES", "Camera", "Mode", "Range", "mixture"]
+__all__ = ["CAMERAS", "EQ8", "GENERIC", "PATTERNS", "RANGES", "Camera", "Mode", "Range", "mixture"]

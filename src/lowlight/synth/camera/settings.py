@@ -106,6 +106,11 @@ class Camera:
         plain = all(getattr(self, name) == getattr(Camera, name) for name in FURTHER_STAGES)
         return plain and self.jpeg_share == 0 and self.pattern != ANY_PATTERN
 
+    @property
+    def drawn(self) -> tuple[str, ...]:
+        """The ranges whose draws are recorded with each picture."""
+        return ("t", *NOISE_LEVELS, *(() if self.is_eq8 else (*FURTHER_STAGES, "jpeg_quality")))
+
     def scale(self, name: str) -> tuple[float, float, bool]:
         """The ends between which a setting is drawn, and whether evenly in the logarithm."""
         low, high = getattr(self, name)
