@@ -6,20 +6,23 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
 
 from .methods import Method, MethodLike, get_enhancer, importable
-from .ops.tiles import pad_to_multiple
+from .ops.tiles import pad_to_multiple, tiled
 from .support.arrays import FAR_PAST_WHITE, LUMA, check_image, from_float
 from .support.errors import UserError
 from .support.tensors import check_batch, pick_device, seeded, to_array, to_tensor
+from .training.weights import is_ours, restore
 
 Image = TypeVar("Image", np.ndarray, torch.Tensor)
 
 MAX_STRENGTH = 2.0
+TILE = 384  # pixels: its features stay near a processor's cache
 
 
 def enhance(
@@ -62,7 +65,10 @@ def load_enhancer(enhancer: Method, device: torch.device, strength: float | None
         raise UserError(f"the weights {path} are not a file: check the path")
     else:
         version = (status := path.stat()).st_ino, status.st_ctime_ns, status.st_mtime_ns
-        function = _load_network(function, path.resolve(), version, tuple(enhancer.options.items()), device)
+        options = tuple(enhancer.options.items())
+        if enhancer.network and is_ours(path):
+            function, options = restore, (("method", enhancer.family), ("build", resolve_name(enhancer.network)))
+        function = _load_network(function, path.resolve(), version, options, device)
     if strength is None:
         return function
     if "strength" not in inspect.signature(getattr(function, "forward", function)).parameters:
@@ -104,7 +110,9 @@ def _run(enhancer: Method, batch: torch.Tensor, device: torch.device, strength: 
     dark = pad_to_multiple(dark, enhancer.multiple, at_least=enhancer.min_side)
     # Other people's code gets a copy, so that working in place cannot change the caller's image.
     with importable(enhancer.home), _evaluating(function):
-        if tensors:
+        if enhancer.radius is not None:
+            bright = tiled(function, dark, tile=TILE, margin=enhancer.radius)
+        elif tensors:
             bright = function(dark if enhancer.family else dark.clone(memory_format=torch.contiguous_format))
         else:
             bright = torch.cat([to_tensor(function(to_array(one[None]).copy()), batch.device) for one in dark])

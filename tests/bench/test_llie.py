@@ -167,12 +167,15 @@ def test_a_name_that_is_not_unicode(bench):
 def test_published_figures_and_weights_are_named(bench):
     make_pairs(data_home() / "lol/eval15", 2)
     weights = get_enhancer("nai2").weights()
-    outcome = bench(f"tuned=nai2@{weights}", "--metrics", "psnr_gtmean", dataset="lol")
-    row = summary().loc["tuned"]
-    assert row.published_psnr == 20.372 and "LOL-v2" in row.published_split and 0 < row.psnr < 100
+    methods = f"tuned=nai2@{weights},srie"
+    outcome = bench(methods, "--metrics", "psnr_gtmean", dataset="lol")
+    row, srie = summary().loc["tuned"], summary().loc["srie"]
+    assert srie.published_psnr == 11.8552 and "eval15" in srie.published_split
+    assert np.isnan(row.published_psnr) and 0 < row.psnr < 100
     assert "preset" in row.weights and row.weights in Path("out/summary.md").read_text("utf-8")
-    assert "only part of the set's 15" in outcome.out
-    assert any(line.startswith("HQEC") and "not run" in line for line in outcome.out.splitlines())
+    assert "only part of the set's 15" in outcome.out and "not run" not in outcome.out
+    listed = bench(methods, "--published", dataset="lol").out.splitlines()
+    assert any(line.lower().startswith("hqec") and "not run" in line for line in listed)
 
 
 def test_train_runs_once_for_all_variants(bench, monkeypatch):

@@ -58,8 +58,9 @@ def train(
     if isinstance(method, torch.nn.Module):
         name, plan = type(method).__name__, partial(supervised.plan, method)
         identity |= {"network": None, **options}  # what a user's code depends on is unknown
-    elif method in (trainable := [name for name, one in ENHANCERS.items() if one.recipe and name == one.family]):
-        name, plan = method, resolve_name(ENHANCERS[method].recipe)
+    elif method in (trainable := [name for name, one in ENHANCERS.items() if one.recipe or one.network]):
+        entry = ENHANCERS[method]
+        name, plan = entry.family, resolve_name(entry.recipe) if entry.recipe else partial(_plan_plainly, entry.network)
     else:
         raise unknown_name("trainable method", str(method), trainable)
     if preset not in PRESETS:
@@ -91,6 +92,10 @@ def train(
             output.write(path, weights.encode(network, method=name, training=record))
             output.write(plot, plot_losses(history))
     return path
+
+
+def _plan_plainly(network: str, preset: str, data: TrainingData, **options: Any) -> Any:
+    return supervised.plan(resolve_name(network)(), preset, data, **options)
 
 
 def plot_losses(history: History) -> bytes:

@@ -37,6 +37,15 @@ def read_header(path: Path) -> dict[str, Any]:
     return header
 
 
+def is_ours(path: Path) -> bool:
+    """Whether `encode` wrote this file."""
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            return "lowlight" in (file.metadata() or {})
+    except safetensors.SafetensorError:
+        return False
+
+
 def restore(path: Path, method: str, build: Callable[..., Network]) -> Network:
     """The network that `encode` stored."""
     header = read_header(path)

@@ -40,7 +40,7 @@ def read_weights(method: Method) -> Weights:
             loaded, path = None if method.outputs else method.load(), method.weights()
         if path is None:
             return Weights(seen=getattr(loaded, weights.SEEN, frozenset()))
-        if not method.recipe:
+        if not weights.is_ours(path):
             return Weights(
                 f"weights from {path.name}" if method.own_weights else f"its authors' {path.name}", file_digest(path)
             )

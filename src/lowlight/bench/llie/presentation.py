@@ -39,7 +39,7 @@ def report(
     scores = scores.reindex(columns=["dataset", "method", "image", *known, "ms", *TEXT_COLUMNS])
     scores[TEXT_COLUMNS] = scores[TEXT_COLUMNS].astype(object).fillna("")
     remarks, parts, tables, notes = _method_notes(methods, weights), [], [], []
-    measured: dict[str, set[str]] = {table.dataset: set() for table in all_published() if every_published}
+    measured: dict[str, set[str]] = {table.dataset: set() for table in all_published()}
     for dataset in datasets:
         here, title = scores[scores["dataset"] == dataset.name], dataset.describe()
         # A user's folder that happens to be called `lol` has no published figures.
@@ -47,14 +47,14 @@ def report(
         rows = _summarise(here, metrics[dataset.name])
         rows["trained_on"] = len(dataset) - rows["method"].map(here["method"].value_counts())
         rows["weights"] = [weights[label].words for label in rows["method"]]
-        quoted = pd.DataFrame([published_columns(key, methods[label].family) for label in rows["method"]])
+        quoted = pd.DataFrame([published_columns(key, methods[label].published_as) for label in rows["method"]])
         parts.append(rows := rows.assign(synthetic=dataset.synthetic, partial=bool(dataset.whole)).join(quoted))
         tables += _dataset_tables(title, rows[rows["trained_on"] == 0], metrics[dataset.name], remarks)
         for label, count in rows.loc[rows["trained_on"] > 0, ["method", "trained_on"]].to_numpy():
             notes.append(f"{label} was trained on {count} of the images of {dataset.name}, and is scored on the rest.")
         if rows["trained_on"].any():
             tables += _unseen_tables(dataset, here, rows, metrics[dataset.name], remarks)
-        measured[key] = {methods[label].family for label in rows.loc[rows["status"] == "ok", "method"]}
+        measured[key] = {methods[label].published_as for label in rows.loc[rows["status"] == "ok", "method"]}
         notes += _dataset_notes(dataset, known.keys() - {metric.name for metric in metrics[dataset.name]})
     summary = pd.concat(parts, ignore_index=True)
     summary = summary.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *summary.columns, *known])))
@@ -62,7 +62,8 @@ def report(
     comparable.loc[summary["trained_on"] > 0, summary.columns.intersection(list(known))] = np.nan
     if len(datasets) > 1:
         tables.append(_across_datasets(comparable, datasets, metrics, remarks))
-    tables += [table for key, families in measured.items() if key and (table := _published_table(key, families))]
+    if every_published:
+        tables += [table for key, run in measured.items() if key and (table := _published_table(key, run))]
     if devices := sorted(set(scores["device"]) - {""}):
         notes.append(f"ms is the median time per image, after a warm-up, on {' and '.join(devices)}.")
     sources = {label: str(method.outputs or method.target) for label, method in methods.items()}
