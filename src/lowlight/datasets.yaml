@@ -20,7 +20,8 @@ lol:
   address: https://daooshee.github.io/BMVC2018website/
   layout: [folders]
   unused: ["21", "56", "495"]
-  note: some of its test scenes also occur in its training set, which favours methods trained there
+  test_scenes_in: [lol, lolv2]  # lolv2 keeps its numbers, and trains on those up to 689
+  note: some of its test scenes also occur in its training set and in LOL-v2's, which favours methods trained there
   downloads:
     - url: https://huggingface.co/datasets/geekyrakshit/LoL-Dataset/resolve/main/lol_dataset.zip
 
@@ -31,6 +32,8 @@ lolv2:
   terms: not checked
   address: https://huggingface.co/datasets/okhater/lolv2-real
   layout: [folders]
+  test_scenes_in: [lol]
+  note: most of its test pairs lie in LOL's training set, so it does not test a method that was trained on LOL
   manual: download the dataset's files
 
 mit:
@@ -280,3 +283,154 @@ mbllen:
   downloads:
     - url: https://raw.githubusercontent.com/Lvfeifan/MBLLEN/69f6dc7ac35e4e1e5d79e74d2738cca033f5d563/models/Syn_img_lowlight_withnoise.h5
       sha256: 40fa63cc1bfa1a072f3aa962b35710498de7d7d7f4a533cdea228ac573f70411
+
+ldse:
+  kind: weights
+  about: the authors' weights for LDSE (SICE), their Model 2
+  credit: Cai et al., TIP 2018
+  terms: none stated
+  address: https://github.com/csjcai/SICE
+  downloads:
+    - url: https://raw.githubusercontent.com/csjcai/SICE/67608940317a3de80b34f871331cbe59f82acc06/Model%202/Model/model2.caffemodel
+      sha256: c62b11c0ae44e189bd26da99162520ad9c245042df761fd6a9d2c6e7707c80e2
+
+drbn:
+  kind: weights
+  about: the authors' weights for DRBN's first stage
+  credit: Yang et al., CVPR 2020
+  terms: none stated
+  address: https://github.com/flyywh/CVPR-2020-Semi-Low-Light
+  downloads:
+    - url: https://raw.githubusercontent.com/flyywh/CVPR-2020-Semi-Low-Light/9f383decbd2717ab37bb9e4c133b3a0bf98ba638/DRBL-stage1/src/pretrain/model_s1.pt
+      sha256: 6a61baf2d17a92468ada5e9d45049aee6f58dc52067174dca311f6042e1765a6
+
+retinexnet-port:
+  kind: weights
+  about: a third party's retraining of RetinexNet in PyTorch
+  credit: Wei et al., BMVC 2018; aasharma90
+  terms: none stated
+  address: https://github.com/aasharma90/RetinexNet_PyTorch
+  downloads:
+    - url: https://raw.githubusercontent.com/aasharma90/RetinexNet_PyTorch/22675105f52432715a7935db16562f5117c9d369/ckpts/Decom/9200.tar
+      sha256: 40c090e3bb884e697f6b396fe7fddade67172b30b428daa316c68a0b9247d4b5
+      name: Decom/9200.tar
+    - url: https://raw.githubusercontent.com/aasharma90/RetinexNet_PyTorch/22675105f52432715a7935db16562f5117c9d369/ckpts/Relight/9200.tar
+      sha256: 513ae3a0bf503b9a6ecce1a46112135aefcfeb393cf61531e18cc3356701efde
+      name: Relight/9200.tar
+
+lytnet:
+  kind: weights
+  about: LYT-Net's published weights in a third party's ONNX export, and those that its authors withdrew
+  credit: Brateanu et al., 2024; Kazuhito00
+  terms: MIT
+  address: https://github.com/albrateanu/LYT-Net
+  downloads:
+    - url: https://raw.githubusercontent.com/albrateanu/LYT-Net/91150b329d6d9aed67dcfa020cc396847cacf162/pretrained_weights/LOL_v1_weights.h5
+      sha256: 9e0aeeb2e1fe285aa2f28b33d0a3fa7f2e13420e1997f2d54c926368ebf8ac7e
+    - url: https://raw.githubusercontent.com/Kazuhito00/LYT-Net-ONNX-Sample/6be27e60a34076e81526d27236ff935ad0dc745f/model/lyt_net_lolv1_320x240.onnx
+      sha256: 33e4e15e5a202c583dd127b14a99e43c3569e5b304acf53de829c3d31713a1b4
+
+zeroig:
+  kind: weights
+  about: the authors' weights for Zero-IG
+  credit: Shi et al., CVPR 2024
+  terms: none stated
+  address: https://github.com/Doyle59217/ZeroIG
+  downloads:
+    - url: https://raw.githubusercontent.com/Doyle59217/ZeroIG/5af4b8aca6b114732f05d7fea70e0fbc874d63ab/weights/LOL.pt
+      sha256: 716e66142f27d9f2227429f6d5c8c036f81d9429ba9fb8e1a871fc68dbb04c2a
+
+pairlie:
+  kind: weights
+  about: the authors' weights for PairLIE
+  credit: Fu et al., CVPR 2023
+  terms: none stated
+  address: https://github.com/zhenqifu/PairLIE
+  downloads:
+    - url: https://raw.githubusercontent.com/zhenqifu/PairLIE/3fd5c1586aa5f8f0736382de36d5bf46a4e208c2/weights/PairLIE.pth
+      sha256: e223ec9e66504550e69f65b631ce520be9b5c4e8e0aba882768d06af355b0631
+
+uretinex:
+  kind: weights
+  about: the authors' weights for URetinex-Net
+  credit: Wu et al., CVPR 2022
+  terms: MIT, but its README says non-commercial
+  address: https://github.com/AndersonYong/URetinex-Net
+  downloads:
+    - url: https://raw.githubusercontent.com/AndersonYong/URetinex-Net/7ee2196e093b6a9ae5c20242e48f9d61021b6364/ckpt/L_adjust.pth
+      sha256: 6caba8b00e32758323294f3d49fcc0337e1884964cdebb85ae733ebd67442eda
+
+iat:
+  kind: weights
+  about: the authors' weights for IAT
+  credit: Cui et al., BMVC 2022
+  terms: Apache-2.0
+  address: https://github.com/cuiziteng/Illumination-Adaptive-Transformer
+  downloads:
+    - url: https://raw.githubusercontent.com/cuiziteng/Illumination-Adaptive-Transformer/c76472265247f47cea57649af28b15018bb64cb1/IAT_enhance/best_Epoch_lol_v1.pth
+      sha256: 6fb32236152283d3f3633ea1b79601c7e819efbf9d87d6b4767e1db0f1f3435b
+
+flol:
+  kind: weights
+  about: the authors' weights for FLOL
+  credit: Benito et al., 2025
+  terms: MIT
+  address: https://github.com/cidautai/FLOL
+  downloads:
+    - url: https://raw.githubusercontent.com/cidautai/FLOL/3a3675e1bb39bca21a5353c3907ec7457261d8ae/weights/flolv2_all_111439.pt
+      sha256: 1e43dbdfc5a8d1ea015f8038544dd96bb530b9918e9e542e93b06a504cc17231
+
+multinex:
+  kind: weights
+  about: the authors' weights for Multinex
+  credit: Brateanu et al., CVPR 2026
+  terms: PolyForm Noncommercial 1.0.0
+  address: https://github.com/albrateanu/multinex
+  downloads:
+    - url: https://raw.githubusercontent.com/albrateanu/multinex/8fd997a3b98eb71678524bcafba6228ea33fcca2/pretrained_weights/Multinex_LOL-v1.pth
+      sha256: ae645550106880ee55750d6fb5d0e71982073cdf8e2a39606e115fca21f26c93
+
+cidnet:
+  kind: weights
+  about: the authors' weights for HVI-CIDNet, trained on LOL with the perceptual loss
+  credit: Yan et al., CVPR 2025
+  terms: MIT
+  address: https://huggingface.co/Fediory/HVI-CIDNet-LOLv1-wperc
+  downloads:
+    - url: https://huggingface.co/Fediory/HVI-CIDNet-LOLv1-wperc/resolve/main/model.safetensors
+
+retinexnet:
+  kind: weights
+  about: the authors' TensorFlow checkpoints for RetinexNet
+  credit: Wei et al., BMVC 2018
+  terms: MIT
+  address: https://github.com/weichen582/RetinexNet
+  all_of: [Decom/*.index, Decom/*.data-*, Relight/*.index, Relight/*.data-*]
+  manual: download the folders Decom and Relight, which lie in model
+
+gladnet:
+  kind: weights
+  about: the authors' TensorFlow checkpoint for GLADNet
+  credit: Wang et al., FG 2018
+  terms: none stated
+  address: https://github.com/weichen582/GLADNet
+  all_of: ["*.index", "*.data-*"]
+  manual: download the files that lie in model
+
+enlightengan:
+  kind: weights
+  about: the authors' weights for EnlightenGAN's generator
+  credit: Jiang et al., TIP 2021
+  terms: BSD-style
+  address: https://drive.google.com/file/d/1AkV-n2MdyfuZTFvcon8Z4leyVb0i7x63
+  all_of: [200_net_G_A.pth]
+  manual: download the generator as 200_net_G_A.pth
+
+retinexformer:
+  kind: weights
+  about: the authors' weights for Retinexformer, trained on LOL
+  credit: Cai et al., ICCV 2023
+  terms: MIT
+  address: https://drive.google.com/drive/folders/1ynK5hfQachzc8y96ZumhkPPDXzHJwaQV
+  all_of: [LOL_v1.pth]
+  manual: download the weights for LOL-v1 as LOL_v1.pth

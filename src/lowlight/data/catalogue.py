@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,10 +25,10 @@ IMAGE_KINDS = ("paired", "unpaired", "clean")
 class Download:
     url: str
     sha256: str | None = None
+    name: str = ""  # its path in the entry's folder and on a mirror; by default the address's last part
 
-    @property
-    def name(self) -> str:
-        return self.url.rpartition("/")[2]
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", self.name or self.url.rpartition("/")[2])
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,9 @@ class Entry:
     test: str = ""  # a pattern for the names of its test images, where no folder sets them apart,
     validation: str = ""  # and for the training images that are held out, where every fifth would cut through scenes
     unused: tuple[str, ...] = ()  # training files that are left out, as showing or suspected of showing a test scene
-    any_of: tuple[str, ...] = ()  # a table is present if one of these files is
+    test_scenes_in: tuple[str, ...] = ()  # the sets whose training splits show its test scenes
+    any_of: tuple[str, ...] = ()  # a table is present if one of these files is,
+    all_of: tuple[str, ...] = ()  # and weights that have no downloads if each of these patterns finds a file
     note: str = ""  # what a reader of its scores should know
     part: str = ""  # the one split of its archive that is this set
     darkened_by: str = ""  # the function that makes a synthetic set's dark photos
@@ -60,10 +62,18 @@ class Entry:
     def folder(self) -> Path:
         return data_home() / "weights" / self.name if self.kind == "weights" else data_home() / self.name
 
+    def leaks_from(self, trained_on: Iterable[str]) -> list[str]:
+        """Those of a method's training sets that show this set's test scenes.
+
+        >>> get_entry("lolv2").leaks_from(["mit", "lol"])
+        ['lol']
+        """
+        return [name for name in trained_on if name in self.test_scenes_in]
+
     def complete_in(self, folder: Path) -> bool:
         """Whether `folder` holds what this entry needs to be of use."""
         if self.kind == "weights":
-            return all((folder / download.name).is_file() for download in self.downloads)
+            return all(any(folder.glob(name)) for name in self.all_of or (one.name for one in self.downloads))
         if self.kind == "table":
             return any((folder / name).is_file() for name in self.any_of)
         return bool(list_images(folder, self.suffixes))
@@ -97,28 +107,45 @@ def is_present(name: str) -> bool:
     return name == SAMPLE or entry.complete_in(entry.folder)
 
 
+def cure(name: str, *, brief: bool = False) -> str:
+    """How to get an entry, for every hint: `fetch` is offered only where it can download. `brief` fits a table.
+
+    >>> cure("lol"), cure("mit", brief=True)
+    ('run `toolkit data fetch lol`', 'by hand, see toolkit data list mit')
+    """
+    entry = entries().get(name)
+    if entry is None:
+        return "get it from its authors"
+    if entry.downloads:
+        return f"toolkit data fetch {name}" if brief else f"run `toolkit data fetch {name}`"
+    if brief:
+        return f"by hand, see toolkit data list {name}"
+    return f"at {entry.address}, " * bool(entry.address) + f"{entry.manual}; put that in {entry.folder}"
+
+
 def require(name: str) -> Path:
-    """The entry's folder in the data home, or an error with the line that fetches it."""
+    """The entry's folder in the data home, or an error that says how to get it."""
     if not is_present(name):
-        raise UserError(f"{name} is not in {data_home()}: run `toolkit data fetch {name}`")
+        raise UserError(f"{name} is not in {data_home()}: {cure(name)}")
     return get_entry(name).folder
 
 
 def checkpoint_path(name: str) -> Path:
-    """An author's checkpoint, such as `sci/easy.pt`, or an error with the line that fetches it."""
-    path = data_home() / "weights" / name
-    if not path.is_file():
-        raise UserError(f"{path} is missing: run `toolkit data fetch {Path(name).parent}`")
-    return path
+    """An author's checkpoint, such as `sci/easy.pt` or `gladnet/*.index`, or an error that says how to get it.
+
+    Of several files that fit a pattern, it is the last by name.
+    """
+    folder = data_home() / "weights"
+    if not (found := sorted(folder.glob(name))):
+        raise UserError(f"{folder / name} is missing: {cure(Path(name).parts[0])}")
+    return found[-1]
 
 
 def name_or_sample(name: str) -> str:
     """`name` if that set is present; otherwise `sample`, with a note on how to get the real thing."""
     if is_present(name):
         return name
-    note(
-        f"{name} is not in {data_home()}, so the built-in sample photos are used. To get it: toolkit data fetch {name}"
-    )
+    note(f"{name} is not in {data_home()}, so the built-in sample photos are used. To get it: {cure(name, brief=True)}")
     return SAMPLE
 
 
