@@ -7,21 +7,25 @@ from typing import overload
 import numpy as np
 import torch
 
-from .methods import get_estimator
+from .methods import Method, get_estimator
+from .methods.loading import load_method, working_device
 from .models.adaptive.curve import noise_curve
 from .support.arrays import check_image, white_level
-from .support.tensors import check_batch, pick_device, to_tensor
+from .support.devices import has_float64, pick_device
+from .support.tensors import check_batch, to_tensor
 
 MAX_SIDE = 3840  # IVHC's own limit. Larger images are measured in tiles, which bounds every method's memory.
 STRIPE = 128  # the curve of a larger image comes from evenly spaced stripes of this many rows
 
 
 @overload
-def estimate_noise(image: np.ndarray, method: str = ..., *, device: str | torch.device = ...) -> float: ...
+def estimate_noise(image: np.ndarray, method: str | Method = ..., *, device: str | torch.device = ...) -> float: ...
 @overload
-def estimate_noise(image: torch.Tensor, method: str = ..., *, device: str | torch.device = ...) -> torch.Tensor: ...
 def estimate_noise(
-    image: np.ndarray | torch.Tensor, method: str = "adaptive", *, device: str | torch.device = "auto"
+    image: torch.Tensor, method: str | Method = ..., *, device: str | torch.device = ...
+) -> torch.Tensor: ...
+def estimate_noise(
+    image: np.ndarray | torch.Tensor, method: str | Method = "adaptive", *, device: str | torch.device = "auto"
 ) -> float | torch.Tensor:
     """The standard deviation of an image's noise, in the image's own units.
 
@@ -33,14 +37,16 @@ def estimate_noise(
     >>> round(estimate_noise(noisy)), round(estimate_noise(noisy, "chen"))
     (10, 7)
     """
-    estimate = get_estimator(method).load()
+    estimator = get_estimator(method)
+    place = working_device(estimator, image.device if isinstance(image, torch.Tensor) else pick_device(device))
+    estimate = load_method(estimator, place)
     if isinstance(image, torch.Tensor):
         check_batch(image)
         precise = torch.promote_types(image.dtype, torch.float32)
-        parts = (image[:, :, rows, columns].detach().to(precise) for rows, columns in _tiles(*image.shape[2:]))
-        return _pool(estimate, parts, max(image.shape[2:]) > MAX_SIDE).to(image.dtype)
+        parts = (image[:, :, rows, columns].detach().to(place, precise) for rows, columns in _tiles(*image.shape[2:]))
+        return _pool(estimate, parts, max(image.shape[2:]) > MAX_SIDE).to(image.device, image.dtype)
     check_image(image)
-    place, dtype = pick_device(device), np.float64 if image.dtype == np.float64 else np.float32
+    dtype = np.float64 if image.dtype == np.float64 and has_float64(place) else np.float32
     parts = (to_tensor(image[tile], place, dtype) for tile in _tiles(*image.shape[:2]))
     return _pool(estimate, parts, max(image.shape[:2]) > MAX_SIDE).item() * white_level(image.dtype)
 
@@ -59,7 +65,7 @@ def estimate_noise_curve(image: np.ndarray, *, device: str | torch.device = "aut
     stride = math.ceil(image.shape[0] * image.shape[1] / MAX_SIDE**2)
     rows = np.arange(len(image)) // STRIPE % stride == 0
     batch = to_tensor(image[rows], pick_device(device))
-    return noise_curve(batch[0]).double().cpu().numpy() * white_level(image.dtype)
+    return noise_curve(batch[0]).cpu().double().numpy() * white_level(image.dtype)
 
 
 def _tiles(height: int, width: int) -> list[tuple[slice, slice]]:

@@ -13,10 +13,10 @@ from .data.metadata import for_result
 from .data.transparency import fill_hidden
 from .enhancement import enhance, load_enhancer
 from .methods import get_enhancer
+from .support.devices import pick_device
 from .support.errors import UserError, unknown_name
 from .support.fingerprints import digest, file_digest
 from .support.outputs import open_file, open_folder
-from .support.tensors import pick_device
 
 FORMATS = ("png", "same", "jpg", "tif")
 

@@ -30,11 +30,11 @@ def test_the_default_runs_offline_on_the_sample(toolkit):
     run = toolkit(*BENCH, "--count", 1, "--sigmas", 35)
     assert run.status == 0
     assert "sample (synthetic)" in run.out
-    assert "toolkit data fetch mit" in run.err
+    assert "toolkit data list mit" in run.err
     summary = pd.read_csv("out/summary.csv")
     assert {"dataset", "noise", "method", "sigma", "abe", "ms"} <= set(summary)
     abe = summary.pivot(index="method", columns="noise", values="abe")
-    assert abe.shape == (11, 2)
+    assert abe.shape == (12, 2)
     assert abe.loc["floor", "white"] == abe.loc["floor", "clipped"] < 0.1
     assert 10 * abe.loc["adaptive", "clipped"] < abe["clipped"].drop(["adaptive", "floor"]).min()
     assert read_image("out/error-sigma.png").std() > 0 < read_image("out/error-time.png").std()
@@ -110,7 +110,7 @@ def test_a_cluster_gives_the_same_estimates(toolkit, photos):
     [
         (("--methods", "chan"), "chen"),
         (("--noise", "pink"), "white"),
-        (("--noise", "real"), "toolkit data fetch polyu"),
+        (("--noise", "real"), "PolyU-Real-World"),
         (("--sigmas", "5,x"), "numbers"),
         (("--sigmas", "-5"), "0 to 255"),
         (("--sigmas", "nan"), "0 to 255"),

@@ -64,9 +64,10 @@ def test_only_a_paired_test_makes_a_winner():
 def test_the_workers_of_a_machine_take_its_gpus_in_turn(monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.setattr(devices, "pick_device", torch.device)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr("lowlight.support.devices.usable_gpus", lambda: [0, 2])
+    monkeypatch.setattr(torch.cuda, "set_device", (taken := []).append)
     claims = [devices._claim_rank.__wrapped__() for _ in range(3)]  # as three processes would
     monkeypatch.setattr(devices, "_claim_rank", iter(claims).__next__)
-    assert [devices.worker_device("cuda").index for _ in claims] == [0, 1, 0]
+    assert [devices.worker_device("cuda").index for _ in claims] == [one.index for one in taken] == [0, 2, 0]
     for _, lock in claims:
         lock.release()

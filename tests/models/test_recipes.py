@@ -11,13 +11,19 @@ from lowlight.data.catalogue import sample_photos
 from lowlight.datasets import load_dataset
 from lowlight.methods import ENHANCERS, SHIPPED_WEIGHTS
 from lowlight.models import recipes
-from lowlight.models.losses import noise_free
+from lowlight.models.noisy_patches import noise_free
 from lowlight.training import weights
-from lowlight.training.batches import random_crops, to_batch
+from lowlight.training.batches import Batch, random_crops
 from lowlight.training.data import TrainingData
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-TRAINABLE = {method.family: method.recipe for method in ENHANCERS.values() if method.recipe}
+TRAINABLE = {
+    name: one.recipe for name, one in ENHANCERS.items() if one.recipe and not (one.checkpoint or one.supervised)
+}
+
+
+def file_name(method):
+    return f"{method.replace(':', '-')}.safetensors"
 
 
 @pytest.mark.parametrize("preset", ["quick", "paper"])
@@ -26,7 +32,7 @@ def test_no_network_or_loss_makes_a_stray_cpu_tensor(method, preset):
     network, phases = resolve_name(TRAINABLE[method])(preset, TrainingData())
     network.to("meta")
     for phase in phases:
-        batch = to_batch(phase.draw(np.random.default_rng(0), 2), torch.device("meta"))
+        batch = Batch(phase.draw(np.random.default_rng(0), 2), torch.device("meta"))
         for objective in phase.objectives:
             objective.loss(batch).backward()
             assert all(parameter.grad.is_meta for parameter in objective.module.parameters())
@@ -36,7 +42,7 @@ def test_no_network_or_loss_makes_a_stray_cpu_tensor(method, preset):
 def test_black_frames_give_finite_losses_and_gradients(method):
     network, phases = resolve_name(TRAINABLE[method])("quick", TrainingData())
     for phase in phases:
-        batch = to_batch(phase.draw(np.random.default_rng(0), 2), torch.device("cpu"))
+        batch = Batch(phase.draw(np.random.default_rng(0), 2), torch.device("cpu"))
         for objective in phase.objectives:
             loss = objective.loss({name: torch.zeros_like(value) for name, value in batch.items()})
             loss.backward()
@@ -48,7 +54,7 @@ def test_black_frames_give_finite_losses_and_gradients(method):
 def test_train_writes_weights_that_enhance_uses(toolkit, method):
     done = toolkit("train", method, "--preset", "quick", "--steps", 6, "--out", "run")
     path = Path(done.out.strip())
-    assert (done.status, path) == (0, Path(f"run/{method}.safetensors"))
+    assert (done.status, path) == (0, Path("run", file_name(method)))
     assert "toolkit data fetch" in done.err
     assert weights.describe(path).startswith("quick preset, ")
     assert read_image("run/loss.png").std() > 0
@@ -57,7 +63,7 @@ def test_train_writes_weights_that_enhance_uses(toolkit, method):
 
     first = path.read_bytes()
     assert toolkit("train", method, "--preset", "quick", "--steps", 6, "--out", "other").status == 0
-    assert Path(f"other/{method}.safetensors").read_bytes() == first
+    assert Path("other", file_name(method)).read_bytes() == first
     assert toolkit("train", method, "--preset", "quick", "--steps", 6, "--seed", 1, "--out", "run").refused("seed")
     assert path.read_bytes() == first
 
@@ -116,12 +122,13 @@ def test_the_noise_free_target_is_recovered_from_a_pair():
     clean = torch.rand(2, 3, 64, 64, generator=generator)
     dark = 0.02 + 0.2 * clean**2
     low = dark + 0.02 * torch.randn(dark.shape, generator=generator)
-    assert (noise_free({"low": low, "clean": clean}) - dark).abs().max() < 0.005
+    low, clean, dark = (images.permute(0, 2, 3, 1).numpy() for images in (low, clean, dark))
+    assert np.abs(noise_free(low, clean) - dark).max() < 0.005
 
 
 @pytest.mark.parametrize("method", TRAINABLE)
 def test_shipped_weights_are_small_and_come_from_the_shipped_preset(method):
-    path = SHIPPED_WEIGHTS / f"{method}.safetensors"
+    path = SHIPPED_WEIGHTS / file_name(method)
     assert path.stat().st_size < 4e6
     _, phases = resolve_name(TRAINABLE[method])("shipped", TrainingData())
     assert weights.describe(path).startswith(f"shipped preset, {sum(phase.steps for phase in phases):,} steps on ")

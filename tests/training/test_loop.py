@@ -10,9 +10,10 @@ from torch import nn
 
 from lowlight import UserError
 from lowlight.support.tensors import seeded
-from lowlight.training import loop
-from lowlight.training.loop import Objective, Phase, adam, fit, muon
+from lowlight.training import checkpoints, loop
+from lowlight.training.loop import fit
 from lowlight.training.muon import _orthogonalise
+from lowlight.training.phases import Objective, Phase, adam, muon
 
 CPU = torch.device("cpu")
 
@@ -41,8 +42,8 @@ def run(checkpoint, *, stop_at=None, seed=0, **options):
         Phase(20, 16, draw, turns, False),
         Phase(80, 16, draw, [Objective("all", network, loss, adam(0.1))], False),
     ]
-    history = fit(network, phases, checkpoint=checkpoint, identity={"data": "a"}, device=CPU, seed=seed, **options)
-    return nn.utils.parameters_to_vector(network.parameters()), history, len(calls)
+    state = fit(network, phases, checkpoint=checkpoint, identity={"data": "a"}, device=CPU, seed=seed, **options)
+    return nn.utils.parameters_to_vector(network.parameters()), state.history, len(calls)
 
 
 def test_it_learns_and_objectives_take_turns(tmp_path):
@@ -94,7 +95,7 @@ def test_a_full_disk_is_an_os_error_and_spares_the_checkpoint(tmp_path):
     resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, limits[1]))
     try:
         with pytest.raises(OSError, match="too large"):
-            loop._save(tmp_path / "c.pt", {}, network)
+            checkpoints.save(tmp_path / "c.pt", checkpoints.State({}, "", network.state_dict()))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (tmp_path / "c.pt").read_bytes() == before
@@ -114,13 +115,16 @@ def test_two_ranks_follow_the_mean_of_their_gradients(tmp_path):
     (tmp_path / "job.py").write_text(
         textwrap.dedent("""
         import os, pathlib, numpy as np, torch
-        from lowlight.training.loop import Objective, Phase, constant, fit
+        from lowlight.training.phases import Objective, Phase, constant
+        from lowlight.training.loop import fit
         network = torch.nn.Linear(1, 1, bias=False)
-        torch.nn.init.zeros_(network.weight)
+        rank = int(os.environ["RANK"])
+        torch.nn.init.constant_(network.weight, rank)
         loss = lambda batch: (network.weight * batch["x"]).mean()
         objective = Objective("a", network, loss, lambda p: torch.optim.SGD(p, 1.0), constant, clip=99)
         phase = Phase(3, 4, lambda rng, count: {"x": rng.random(count, np.float32)}, [objective], False)
-        fit(network, [phase], checkpoint=pathlib.Path("c.pt"), identity={}, device=torch.device("cpu"))
+        for attempt in range(2):  # only rank 0 has the checkpoint, as on machines that share no disk
+            fit(network, [phase], checkpoint=pathlib.Path(f"{rank}.pt"), identity={}, device=torch.device("cpu"))
         pathlib.Path(os.environ["RANK"]).write_text(str(network.weight.item()))
         # A thread of the process group that outlives it can abort the interpreter's exit.
         assert not any("gloo" in name.read_text() for name in pathlib.Path("/proc/self/task").glob("*/comm"))
@@ -130,6 +134,6 @@ def test_two_ranks_follow_the_mean_of_their_gradients(tmp_path):
     loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
     env = os.environ | ({"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {})
     subprocess.run([*torchrun, *loopback, "job.py"], check=True, timeout=240, env=env)
-    draws = [np.random.default_rng([0, rank, step]).random(2, np.float32) for rank in (0, 1) for step in range(3)]
+    draws = [np.random.default_rng([0, rank, step]).random(4, np.float32) for rank in (0, 1) for step in range(3)]
     for rank in "01":
         assert float((tmp_path / rank).read_text()) == pytest.approx(-3 * np.mean(draws))

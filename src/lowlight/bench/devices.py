@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import TypeVar
 
 import filelock
+import pandas as pd
 import torch
 
+from ..support.devices import pick_device, synchronize, take_device
 from ..support.files import acquire_lock
-from ..support.tensors import pick_device, synchronize
 
 Result = TypeVar("Result")
 
@@ -28,19 +29,19 @@ def timed(call: Callable[[], Result], device: torch.device) -> tuple[Result, flo
     return result, (time.perf_counter() - start) * 1000
 
 
-def describe_device(device: torch.device) -> str:
-    """The hardware behind a timing."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_name(device)
-    return f"CPU ({platform.machine()}, {torch.get_num_threads()} threads)"
+def describe_timings(scores: pd.DataFrame) -> list[str]:
+    """A note on what `ms` is, which says where each method ran if they differ."""
+    timed_rows = scores[scores["ms"].notna()]
+    places = timed_rows.groupby("device", sort=False)["method"].unique()
+    where = [f"on {device}" + f" for {', '.join(methods)}" * (len(places) > 1) for device, methods in places.items()]
+    batched = " Images per second are for a batch." * bool(timed_rows["per_second"].notna().any())
+    return [f"ms is the median time for one image alone, after a warm-up, {'; '.join(where)}.{batched}"] * bool(where)
 
 
 def worker_device(name: str) -> torch.device:
     """This worker's share of its machine: `auto` and `cuda` become one GPU, a different one for each worker."""
     device = pick_device(name)
-    if device.type == "cuda" and device.index is None:
-        return torch.device("cuda", _claim_rank()[0] % torch.cuda.device_count())
-    return device
+    return take_device(device, _claim_rank()[0]) if device.type == "cuda" else device
 
 
 @functools.cache

@@ -157,6 +157,19 @@
 
 # The papers' own experiments, under their benchmarks' names.
 
+- experiment: noise-est
+  source: NAI2, Table 1
+  split: dark photos of MIT, chosen at random
+  metrics: [σ = 5, σ = 15, σ = 25, σ = 35, ms]
+  figures:
+    pyatykh: [0.073, 0.452, 0.922, 1.338, 1847]
+    liu: [0.036, 0.197, 0.373, 0.506, 7916]
+    chen: [0.030, 0.067, 0.119, 0.181, 38]
+    ivhc: [0.275, 0.335, 0.550, 0.734, 12]
+    gradient1: [0.409, 0.201, 0.137, 0.104, 3]
+    gradient2: [0.255, 0.116, 0.077, 0.057, 3]
+    gradient3: [0.206, 0.089, 0.059, 0.043, 6]
+
 - experiment: denoise
   source: NAI2, Table 2
   split: 99 photos of MIT

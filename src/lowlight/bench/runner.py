@@ -15,25 +15,29 @@ import pandas as pd
 import torch
 
 from ..datasets import Dataset
+from ..methods import Method
+from ..methods.loading import describe_place
+from ..support.devices import announce_device, describe_device, pick_device
 from ..support.errors import UserError
 from ..support.executors import open_executor, ordered_map
 from ..support.files import PARTIAL_FILES, write_text
 from ..support.fingerprints import digest, fingerprint
 from ..support.outputs import Output, open_folder
 from ..support.progress import note, progress
-from ..support.tensors import pick_device, seeded
+from ..support.tensors import seeded
 from ..training.loop import fit
-from .devices import describe_device, timed, worker_device
+from .devices import timed, worker_device
 from .results import FILES, Results, write_results
 from .summary import list_failures
 
 CACHE = ".cache"
 
 Row = dict[str, Any]  # a dataset, a method and an image, and then any figures, or an `error`
+Input = TypeVar("Input")
 Result = TypeVar("Result")
 
 _one_task = threading.Lock()  # in a process, so that timings do not disturb each other
-_warm: set[tuple[str, str]] = set()
+_warm: set[tuple[str, str, bool]] = set()
 
 
 @dataclass
@@ -69,13 +73,22 @@ class Worker:
         fit(network, phases, checkpoint=checkpoint, identity={}, device=self.device, seed=seed, title=title)
         return network
 
-    def timed(self, name: str, call: Callable[[], Result]) -> tuple[Result, Row]:
-        """The result, and its `ms` and `device`. A process makes its first call under each name twice."""
-        if (self.run, name) not in _warm:
-            call()
-            _warm.add((self.run, name))
-        result, ms = timed(call, self.device)
-        return result, {"ms": ms, "device": describe_device(self.device)}
+    def timed(
+        self, label: str, method: Method, run: Callable[[Sequence[Input]], Result], inputs: Sequence[Input]
+    ) -> tuple[Result, Row]:
+        """`run(inputs)`, with its `device` and the `ms` that one input takes alone. A batch also has `per_second`.
+
+        A process makes its first call of each kind twice, so that loading and compiling are not timed.
+        """
+        milliseconds = {}
+        for count in dict.fromkeys([1, len(inputs)]):
+            call = partial(run, inputs[:count])
+            if (kind := (self.run, label, count > 1)) not in _warm:
+                call()
+                _warm.add(kind)
+            result, milliseconds[count] = timed(call, self.device)
+        throughput = {"per_second": 1000 * count / milliseconds[count]} if count > 1 else {}
+        return result, {"ms": milliseconds[1], **throughput, "device": describe_place(method, self.device)}
 
     def _path(self, inputs: Any, suffix: str) -> Path | None:
         key = self.output and fingerprint(inputs)
@@ -114,6 +127,10 @@ def run(
                 output.claim(path)
             for left_by_crash in (output.folder / CACHE).glob(PARTIAL_FILES):
                 left_by_crash.unlink(missing_ok=True)
+        if scheduler:
+            note(f"Device: {device} on each of {place}.")
+        else:
+            announce_device(device)
         work = partial(_run_task, output, str(device), scheduler is not None, uuid.uuid4().hex)
         rows, reused, tasks = [], 0, benchmark.tasks
         with open_executor(1, scheduler) as (executor, slots), progress(benchmark.name, len(tasks)) as advance:

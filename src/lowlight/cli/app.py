@@ -29,13 +29,17 @@ data = typer.Typer(help="List, download and check datasets.", epilog="Example: t
 app.add_typer(bench, name="bench")
 app.add_typer(data, name="data")
 
-Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace files that are in the way.")]
 Split = Annotated[Literal["test", "validation"], typer.Option(help="Choose designs on validation.")]
 Bits = Annotated[
     int | None, typer.Option(min=8, max=16, help="The depth of samples that lie unscaled in 16-bit files, such as 12.")
 ]
+Count = Annotated[
+    int | None, typer.Option(min=1, help="Use only this many images of each dataset.  [default: all; 2,000 patches]")
+]
+Batch = Annotated[int, typer.Option(min=1, help="Send this many images of one size together, and report throughput.")]
 Scheduler = Annotated[str | None, typer.Option(help="Run on Dask: a scheduler's address or file.", metavar="ADDRESS")]
 
 

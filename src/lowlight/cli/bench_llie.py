@@ -6,24 +6,27 @@ from typing import Annotated, Literal
 import typer
 
 from ..support.errors import UserError
-from .app import Bits, Device, Force, Scheduler, Seed, Split, bench, show_results, split_list
+from .app import Batch, Bits, Count, Device, Force, Scheduler, Seed, Split, bench, show_results, split_list
 
 METHODS_HELP = (
     "Names from `toolkit methods`, and your own: NAME=DIR (finished outputs), NAME=module:function (from an H×W×3 "
-    "float32 RGB array on 0..1 to another; or a torch module), NAME=method@weights."
+    "float32 RGB array on 0..1 to another; or a torch module), NAME=method@weights, NAME=module:Class@weights."
 )
 
 
 @bench.command("llie", epilog="Example: toolkit bench llie --dataset lol,my/pairs --methods ii,dawn,mine=my/outputs")
 def llie(
     dataset: Annotated[
-        str | None, typer.Option(help="Names from `toolkit data list`, and folders.  [default: lol, or else sample]")
+        str | None,
+        typer.Option(help="Names from `toolkit data list`, folders and patch sets.  [default: lol, or else sample]"),
     ] = None,
     methods: Annotated[str, typer.Option(help=METHODS_HELP)] = "input,gamma,ii,nai2,progretinex,dawn",
     metrics: Annotated[
         str | None, typer.Option(help="Built-in ones and, with the iqa extra, pyiqa's.  [default: all built-in]")
     ] = None,
     split: Split = "test",
+    count: Count = None,
+    batch: Batch = 1,
     train: Annotated[bool, typer.Option("--train", help="Train nai2, progretinex and dawn first, if listed.")] = False,
     preset: Annotated[
         Literal["quick", "shipped", "paper"] | None, typer.Option(help="The recipe for --train.  [default: quick]")
@@ -48,6 +51,8 @@ def llie(
         out=out,
         metrics=None if metrics is None else split_list(metrics, "--metrics"),
         split=split,
+        count=count,
+        batch=batch,
         train=(preset or "quick") if train else None,
         published=published,
         bits=bits,

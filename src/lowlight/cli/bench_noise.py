@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from .app import Bits, Device, Force, Scheduler, Seed, bench, show_results, split_list, split_numbers
+from .app import Batch, Bits, Count, Device, Force, Scheduler, Seed, bench, show_results, split_list, split_numbers
 
 DEFAULT_COUNT = 10
 NOISE_HELP = (
@@ -18,13 +18,18 @@ NOISE_HELP = (
 def noise_est(
     dataset: Annotated[
         str | None,
-        typer.Option(help="Names from `toolkit data list`, and folders.  [default: ten of mit, or else sample]"),
+        typer.Option(
+            help="Names from `toolkit data list`, folders and patch sets.  [default: ten of mit, or else sample]"
+        ),
     ] = None,
-    methods: Annotated[str | None, typer.Option(help="Estimators from `toolkit methods`.  [default: all]")] = None,
+    methods: Annotated[
+        str | None, typer.Option(help="Estimators from `toolkit methods`, or NAME=nmnet@weights.  [default: all]")
+    ] = None,
     sigmas: Annotated[str, typer.Option(help="The levels of white and clipped noise, on 0–255.")] = "5,15,25,35",
     noise: Annotated[str, typer.Option(help=NOISE_HELP)] = "white,clipped",
     trials: Annotated[int, typer.Option(min=1, max=1000, help="Draws of noise for each photo and level.")] = 1,
-    count: Annotated[int | None, typer.Option(min=1, help="Use only each dataset's first photos.")] = None,
+    count: Count = None,
+    batch: Batch = 1,
     split: Annotated[
         Literal["test", "validation", "train", "all"], typer.Option(help="Choose designs off test.")
     ] = "test",
@@ -42,15 +47,15 @@ def noise_est(
     from ..bench.noise.benchmark import plan
     from ..bench.runner import run
     from ..data.catalogue import name_or_sample
-    from ..methods import ESTIMATORS
 
     benchmark = plan(
         [name_or_sample("mit")] if dataset is None else split_list(dataset, "--dataset"),
-        list(ESTIMATORS) if methods is None else split_list(methods, "--methods"),
+        None if methods is None else split_list(methods, "--methods"),
         noises=split_list(noise, "--noise"),
         sigmas=levels,
         trials=trials,
         count=count or (DEFAULT_COUNT if dataset is None else None),
+        batch=batch,
         split=split,
         brightness=brightness,
         grey=grey,

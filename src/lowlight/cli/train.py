@@ -8,28 +8,51 @@ import typer
 from .app import Bits, Device, Seed, app, say
 
 
-@app.command(epilog="Example: toolkit train dawn --data my-pairs/ --preset quick")
+@app.command(epilog="Example: toolkit train mynet:UNet --data lol,patches.h5 --steps 20000")
 def train(
-    method: Annotated[str, typer.Argument(help="dawn, nai2 or progretinex.")],
+    method: Annotated[
+        str, typer.Argument(help="dawn, nai2, progretinex, a supervised baseline, or your own module:Class[@weights].")
+    ],
     data: Annotated[
-        str | None, typer.Option(help="A patch set, a folder or a dataset's name.", metavar="FILE.h5|DIR|NAME")
+        str | None, typer.Option(help="Patch sets, folders and datasets' names.", metavar="FILE.h5|DIR|NAME,...")
     ] = None,
     preset: Annotated[
         str, typer.Option(help="quick (a minute), shipped (as the package's weights) or paper (for a GPU).")
     ] = "shipped",
     out: Annotated[Path | None, typer.Option(help="[default: runs/METHOD-PRESET]", metavar="DIR")] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Scale the preset to about this many steps.")] = None,
+    batch: Annotated[int | None, typer.Option(min=1, help="Samples in a step, on each device.  [default: 8]")] = None,
+    crop: Annotated[int | None, typer.Option(min=1, help="The side of the crops.  [default: 128]")] = None,
+    lr: Annotated[float | None, typer.Option(help="Adam's highest rate.  [default: 2e-4]")] = None,
+    loss: Annotated[
+        str | None,
+        typer.Option(help="l1, charbonnier, mse, ssim, a sum such as l1+0.2*ssim, or module:function.  [default: l1]"),
+    ] = None,
+    camera: Annotated[
+        str | None, typer.Option(help="A camera's name or profile, which darkens clean photos.  [default: generic]")
+    ] = None,
+    whole: Annotated[
+        bool, typer.Option("--whole", help="Train on the validation data too, as papers do. Keeps the last weights.")
+    ] = False,
     bits: Bits = None,
     seed: Seed = 0,
     device: Device = "auto",
+    deterministic: Annotated[
+        bool, typer.Option("--deterministic", help="Use only the GPU kernels that repeat exactly.")
+    ] = False,
     force: Annotated[bool, typer.Option("--force", help="Start afresh, replacing the run in --out.")] = False,
 ) -> None:
-    """Train an enhancer. Run the same command again to resume it."""
-    from ..models import recipes
-    from ..training.loop import is_leader
+    """Train an enhancer, and keep the weights that validate best. Run the same command again to resume it.
 
+    The defaults of --batch, --crop, --lr, --loss and --camera are for your own network and the supervised baselines.
+    """
+    from ..models import recipes
+    from ..training.ranks import is_leader
+
+    given = {"batch": batch, "crop": crop, "lr": lr, "loss": loss, "camera": camera}
     path = recipes.train(
-        method, data, preset=preset, out=out, steps=steps, bits=bits, seed=seed, device=device, force=force
-    )
+        method, data, preset=preset, out=out, steps=steps, whole=whole, bits=bits, seed=seed, device=device,
+        deterministic=deterministic, force=force, **{name: value for name, value in given.items() if value is not None},
+    )  # fmt: skip
     if is_leader():
         say(path)

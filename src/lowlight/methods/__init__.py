@@ -2,9 +2,9 @@
 
 from .method import SHIPPED_WEIGHTS, Method, MethodLike, importable
 from .registry import ENHANCERS, ESTIMATORS, enhancers
-from .specs import get_enhancer, get_estimator, label_methods
+from .specs import get_enhancer, get_estimator, label_estimators, label_methods
 
 __all__ = [
     "ENHANCERS", "ESTIMATORS", "SHIPPED_WEIGHTS", "Method", "MethodLike", "enhancers", "get_enhancer", "get_estimator",
-    "importable", "label_methods",
+    "importable", "label_estimators", "label_methods",
 ]  # fmt: skip

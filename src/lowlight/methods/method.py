@@ -5,15 +5,17 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Literal
 
-from ..data.catalogue import checkpoint_path
-from ..support.errors import UserError
+from ..data.catalogue import checkpoint_path, cure
+from ..support.errors import UserError, explain
 from ..support.fingerprints import is_ours
 
 SHIPPED_WEIGHTS = Path(__file__).parents[1] / "models" / "weights"
+EXTRAS = {"models": "spandrel"}  # each with a module that it installs
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,14 @@ class Method:
     recipe: str = ""  # names the function that plans its training. With no `checkpoint`, its weights are shipped.
     network: str = ""  # names what builds it untrained. With no `recipe`, it is trained as a user's network is.
     shipped: str = ""  # the stem of its shipped weights, if they are not its family's
+    extra: str = ""  # the optional part of this package that it needs
     multiple: int = 1  # the sides are padded to a multiple of this,
     min_side: int = 1  # and to at least this
     radius: int | None = None  # no output pixel depends on a further one, so a large image is cut into tiles
     max_megapixels: int | None = None  # for a method that must hold many planes of the whole image at once
     options: Mapping[str, Any] = field(default_factory=dict)
+    on_host: Literal["", "partly", "wholly"] = ""  # its tensors leave the device. One that takes arrays always does.
+    float64: bool = False  # it needs that type, so it runs on the host if the device lacks it
     note: str = ""
     supervised: bool = False  # its weights were trained against real references,
     trained_on: tuple[str, ...] = ()  # on these datasets, by their names in the catalogue where they have one
@@ -66,24 +71,27 @@ class Method:
 
     def weights(self) -> Path | None:
         """The weights file that it runs with, if it has any."""
-        return self.own_weights or (self.default_weights if self.checkpoint or self.recipe else None)
+        return self.own_weights or (self.default_weights if self.checkpoint or self.recipe or self.shipped else None)
 
     def with_weights(self, path: str | os.PathLike[str] | None) -> "Method":
-        if path is not None and not (self.checkpoint or self.recipe or self.network):
+        if path is not None and self.family and not (self.checkpoint or self.recipe or self.network or self.shipped):
             raise UserError(f"{self.name} has no weights: leave {path} out")
         return self if path is None else replace(self, own_weights=Path(path).expanduser().absolute())
 
     def readiness(self) -> str:
-        """`yes`, or the command that supplies the missing weights."""
+        """`yes`, or the command that supplies what is missing."""
+        if self.extra and not find_spec(EXTRAS[self.extra]):
+            return f'no: pip install ".[{self.extra}]"'
         try:
             path = self.weights()
         except UserError:
-            return f"no: toolkit data fetch {Path(self.checkpoint).parent}"
-        return "yes" if path is None or path.is_file() else f"no: toolkit train {self.family}"
+            return f"no: {cure(Path(self.checkpoint).parts[0], brief=True)}"
+        return "yes" if path is None or path.is_file() else f"no: toolkit train {self.name}"
 
     def identity(self) -> Any:
         """For fingerprints. Only our own code can be vouched for."""
-        return [self.target, self.options, self.multiple, self.min_side, self.weights()] if self.family else object()
+        wrapping = [self.multiple, self.min_side, self.radius]
+        return [self.target, self.options, *wrapping, self.weights()] if self.family else object()
 
     def check_size(self, height: int, width: int) -> None:
         """Refuse an image past the method's limit."""
@@ -92,8 +100,13 @@ class Method:
             raise UserError(f"the image is {width}×{height}, over {limit}: reduce it, or use dawn")
 
     def load(self) -> Callable[..., Any]:
-        with importable(self.home):
-            return resolve_name(self.target) if isinstance(self.target, str) else self.target
+        try:
+            with importable(self.home):
+                return resolve_name(self.target) if isinstance(self.target, str) else self.target
+        except (ImportError, AttributeError, SyntaxError) as error:
+            if self.family:
+                raise
+            raise UserError(f"{self.target} cannot be loaded: {explain(error)}") from error
 
 
 MethodLike = str | Method | Callable[..., Any]

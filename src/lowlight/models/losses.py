@@ -24,13 +24,28 @@ def denoising_loss(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
     return log_error(output, target, 1e-4).mean() + 5 * structure_loss(output, target)
 
 
-def noise_free(batch: dict[str, torch.Tensor]) -> torch.Tensor:
-    """What `low` would be without noise: `dark` if the batch has it, or else `clean` under the curve that fits best."""
-    if "dark" in batch:
-        return batch["dark"]
-    low, clean = (batch[name].flatten(2).double() for name in ("low", "clean"))  # autocast leaves doubles alone
-    centred = clean - clean.mean(2, keepdim=True)
-    powers = torch.stack([torch.ones_like(centred), centred, centred**2, centred**3], 3)
-    gram = powers.mT @ powers + 1e-3 * torch.eye(4, device=low.device)
-    fitted = powers @ torch.linalg.solve(gram, powers.mT @ low[..., None])
-    return fitted.float().view(batch["low"].shape).clamp(0, 1)
+def charbonnier(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    """L1, rounded off within 0.001 of zero."""
+    return ((output - target).square() + 1e-6).sqrt().mean()
+
+
+def psnr(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    """The mean over images, each at most 100 dB."""
+    return -10 * (output - target).square().mean((1, 2, 3)).clamp_min(1e-10).log10().mean()
+
+
+def ssim(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    """The benchmark's SSIM, as a differentiable mean over N×3×H×W images on 0..1."""
+    # Blurred by matrices: a GPU's convolutions round too coarsely for a difference of squares.
+    down, across = (_gaussian_windows(side, output.device) for side in output.shape[2:])
+    x, y, squares, product = down @ torch.stack([output, target, output**2 + target**2, output * target]) @ across.T
+    brightness = (2 * x * y + 0.01**2) / (x**2 + y**2 + 0.01**2)
+    return (brightness * (2 * (product - x * y) + 0.03**2) / (squares - x**2 - y**2 + 0.03**2)).mean()
+
+
+def _gaussian_windows(length: int, device: torch.device) -> torch.Tensor:
+    """A row for each window of 11 samples, with σ = 1.5, that lies inside this length."""
+    radius = min(5, (length - 1) // 2)
+    places = torch.arange(length, dtype=torch.float32, device=device)
+    offsets = places - places[radius : length - radius, None]
+    return (offsets.square() / (-2 * 1.5**2)).masked_fill(offsets.abs() > radius, -torch.inf).softmax(1)

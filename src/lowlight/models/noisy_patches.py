@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from ..support.arrays import to_float
 from ..synth.camera.presets import REDUCED
 from ..training.batches import BatchSource, mixture, synthetic_patches
 
@@ -34,6 +35,25 @@ def many_cameras(photos: Sequence[np.ndarray], size: int) -> BatchSource:
     return mixture(
         *(synthetic_patches(sources, camera, size) for camera in (wide, common, common, wide, common, bright))
     )
+
+
+def with_noise_free(pairs: BatchSource) -> BatchSource:
+    """Batches that have `dark`. If the source lacks it, it is `clean` under the curve that fits `low` best."""
+
+    def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
+        batch = pairs(rng, count)
+        return batch if "dark" in batch else batch | {"dark": noise_free(batch["low"], batch["clean"])}
+
+    return draw
+
+
+def noise_free(low: np.ndarray, clean: np.ndarray) -> np.ndarray:
+    """N×H×W×3 pairs -> each channel of `clean` under the cubic that brings it nearest to `low`."""
+    y, x = (to_float(images, np.float64).reshape(len(images), -1, 3).transpose(0, 2, 1) for images in (low, clean))
+    x = x - x.mean(2, keepdims=True)
+    powers = np.stack([np.ones_like(x), x, x * x, x * x * x], 3)
+    fitted = powers @ np.linalg.solve(powers.mT @ powers + 1e-3 * np.eye(4), powers.mT @ y[..., None])
+    return fitted[..., 0].transpose(0, 2, 1).reshape(low.shape).clip(0, 1).astype(np.float32)
 
 
 def _rescale(photo: np.ndarray, scale: float) -> np.ndarray:

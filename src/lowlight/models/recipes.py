@@ -1,112 +1,170 @@
 """Training a method or a user's network, and writing its weights and its loss plot."""
 
+import inspect
 import os
-from contextlib import nullcontext
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
 import torch
+from torch import nn
 
 from .. import __version__
-from ..datasets import Source
-from ..methods import ENHANCERS
+from ..methods import ENHANCERS, Method, get_enhancer, importable
+from ..methods.loading import build_network
+from ..support.devices import announce_device, pick_device
 from ..support.errors import UserError, unknown_name
+from ..support.fingerprints import digest
 from ..support.outputs import open_folder
-from ..support.plots import to_png
-from ..support.tensors import pick_device, seeded
-from ..synth import PatchSet
+from ..support.progress import note
+from ..support.tensors import repeatable, seeded
+from ..synth.profiles import load_camera
 from ..training import weights
-from ..training.data import TrainingData
-from ..training.loop import PRESETS, History, fit, is_leader
-from . import supervised
+from ..training.data import Data, TrainingData, list_sources
+from ..training.loop import fit
+from ..training.phases import PRESETS, Phase
+from ..training.ranks import is_leader
+from . import outcome, supervised
+
+Plan = Callable[..., tuple[nn.Module, list[Phase]]]  # of a preset, the data and any options
+
+OPTIONS = ("crop", "batch", "lr", "loss", "camera")
 
 
 def train(
-    method: str | torch.nn.Module,
-    data: Source | PatchSet | None = None,
+    method: str | nn.Module | Callable[[], nn.Module],
+    data: Data = None,
     *,
     preset: str = "shipped",
     out: str | os.PathLike[str] | None = None,
     steps: int | None = None,
+    whole: bool = False,
     bits: int | None = None,
     seed: int = 0,
     device: str | torch.device = "auto",
+    deterministic: bool = False,
     force: bool = False,
     **options: Any,
 ) -> Path:
     """Train an enhancer, and return the path of its weights, which record the images that they have seen.
 
+    It is checked on held-out data as it goes, and the weights with the lowest loss there are kept.
+
     Args:
-        method: The name of a trainable method, or a module from N×3×H×W dark images on 0..1 to bright ones. A module
-            is trained in place, with an L1 loss, and is left on `device`.
-        data: A dataset's name, a folder, a Dataset or a patch set. A name or folder gives its training split.
+        method: A trainable method's name; or a module from N×3×H×W dark images on 0..1 to bright ones, which is
+            trained in place and left on `device`; or its class, or `module:Class`. `module:Class@FILE` fine-tunes.
+        data: A dataset's name, a folder, a Dataset or a patch set, or a list of them. Test splits are never read.
         preset: "quick", "shipped" or "paper".
         out: The folder for the weights, `loss.png` and the checkpoint; by default `runs/METHOD-PRESET`. The same run
-            of a named method is resumed there.
+            is resumed there.
         steps: Scale the preset to about this many steps.
+        whole: Train on the validation data too, as papers do, and keep the last weights.
         bits: The depth of samples that lie unscaled in 16-bit files: see `read_image`.
-        seed: The same seed gives the same weights.
-        device: "auto", "cpu", "cuda" or "cuda:N".
+        seed: The same seed gives the same weights; on a GPU, if it is `deterministic`.
+        device: "auto", "cpu", "cuda", "cuda:N" or "mps".
+        deterministic: Use only the GPU kernels that repeat exactly, which are slower.
         force: Start afresh, replacing whatever is in the way.
-        options: For a module: `crop` (128), `batch` (8) and `lr` (2e-4).
+        options: `batch`, for each device. For a module or a supervised baseline also `crop` (128), `lr` (2e-4),
+            `loss` ("l1", "charbonnier", "mse", "ssim", a sum such as "l1+0.2*ssim", or a function of the output and
+            the reference) and `camera` ("generic"), which darkens clean photos.
     """
-    identity: dict[str, Any] = {"preset": preset}
-    if isinstance(method, torch.nn.Module):
-        name, plan = type(method).__name__, partial(supervised.plan, method)
-        identity |= {"network": None, **options}  # what a user's code depends on is unknown
-    elif method in (trainable := [name for name, one in ENHANCERS.items() if one.recipe or one.network]):
-        entry = ENHANCERS[method]
-        name, plan = entry.family, resolve_name(entry.recipe) if entry.recipe else partial(_plan_plainly, entry.network)
-    else:
-        raise unknown_name("trainable method", str(method), trainable)
-    if preset not in PRESETS:
-        raise unknown_name("preset", preset, PRESETS)
-    if steps is not None and steps < 1:
-        raise UserError(f"`steps` is {steps}: it must be at least 1")
-    place, sources = pick_device(device), TrainingData(data, bits)
+    _check(preset, steps, options)
+    entry, place = _trainable(method), pick_device(device)
+    name = entry.name.replace(":", "-") if entry.family else entry.name.rpartition(":")[2]
+    sources = TrainingData(list_sources(data), bits, "development" if whole else "train")
     folder = Path(out or f"runs/{name}-{preset}")
     checkpoint, path, plot = folder / "checkpoint.pt", folder / f"{name}.safetensors", folder / "loss.png"
-    with open_folder(folder, "train", [path, plot], force=force) if is_leader() else nullcontext() as output:
+    with (
+        open_folder(folder, "train", [path, plot], force=force) if is_leader() else nullcontext() as output,
+        importable(entry.home),
+    ):
         if output:
             if path.exists() and not checkpoint.exists() and not force:
                 raise output.refusal(path, "may be another run's")
             output.claim(path)
             output.claim(plot)
         with seeded(seed):
-            network, phases = plan(preset, sources, **options)
+            network, phases = _plan(entry, preset, sources, options)
         if steps:
             scale = steps / sum(phase.steps for phase in phases)
             phases = [replace(phase, steps=max(1, round(phase.steps * scale))) for phase in phases]
         setattr(network, weights.SEEN, frozenset({*getattr(network, weights.SEEN, ()), *sources.images}))
-        identity |= {"method": name, "data": list(sources.read.values())}
-        history = fit(
-            network, phases, checkpoint=checkpoint, identity=identity, device=place, seed=seed, force=force, title=name
-        )
+        identity = {"preset": preset, "method": name, **_spell(options), "data": list(sources.read.values())}
+        own_code = not entry.family or entry.own_weights or "loss" in options
+        foreign = _describe_start(network, options.get("loss")) if own_code else ""
         if output:
-            record = {"preset": preset, "steps": sum(phase.steps for phase in phases), "data": ", ".join(sources.read)}
-            record |= {"seed": seed, "version": __version__}
-            output.write(path, weights.encode(network, method=name, training=record))
-            output.write(plot, plot_losses(history))
+            announce_device(device)
+        with repeatable() if deterministic else nullcontext():
+            state = fit(
+                network, phases, checkpoint=checkpoint, identity=identity, device=place, seed=seed, force=force,
+                title=name, foreign=foreign,
+            )  # fmt: skip
+        if output:
+            record = {"preset": preset, "steps": state.step, "data": ", ".join(sources.read), "validation": state.kept}
+            record |= {"seed": seed, "version": __version__, "options": _spell(options)}
+            output.write(path, weights.encode(network, method=entry.family or name, training=record))
+            output.write(plot, outcome.plot_losses(state))
+            for line in [*outcome.describe_validation(state), *outcome.next_steps(entry, path, sources)]:
+                note(line)
     return path
 
 
-def _plan_plainly(network: str, preset: str, data: TrainingData, **options: Any) -> Any:
-    return supervised.plan(resolve_name(network)(), preset, data, **options)
+def _check(preset: str, steps: int | None, options: Mapping[str, Any]) -> None:
+    if preset not in PRESETS:
+        raise unknown_name("preset", preset, PRESETS)
+    for name in options.keys() - OPTIONS:
+        raise unknown_name("option", name, OPTIONS)
+    for name, value in {"steps": steps, **options}.items():
+        if name in ("steps", "crop", "batch", "lr") and value is not None and not 0 < value < float("inf"):
+            raise UserError(f"`{name}` is {value}: it must be above 0")
 
 
-def plot_losses(history: History) -> bytes:
-    """A PNG with a panel for each objective."""
-    from matplotlib.figure import Figure
+def _trainable(method: str | nn.Module | Callable[[], nn.Module]) -> Method:
+    names = [name for name, one in ENHANCERS.items() if one.recipe or one.network]
+    name = method.partition("@")[0] if isinstance(method, str) else ":"
+    if name not in names and (name in ENHANCERS or ":" not in name):
+        raise unknown_name("trainable method", name, [*names, "your own module:Class"])
+    entry = get_enhancer(method)
+    if entry.recipe and entry.own_weights:
+        raise UserError(f"{entry.name} has a recipe of its own, which takes no weights: leave {entry.own_weights} out")
+    return entry
 
-    figure = Figure(figsize=(4.5 * len(history), 3.4), layout="constrained")
-    for axes, (name, points) in zip(figure.subplots(1, len(history), squeeze=False)[0], history.items(), strict=True):
-        means = np.array([part.mean(0) for part in np.array_split(np.array(points), min(len(points), 100))])
-        axes.plot(*means.T, marker=".", markersize=3)
-        wide = 0 < 10 * means[:, 1].min() < means[:, 1].max()
-        axes.set(title=f"{name} loss", xlabel="step", yscale="log" if wide else "linear")
-        axes.grid(alpha=0.3)
-    return to_png(figure, 110)
+
+def _plan(entry: Method, preset: str, data: TrainingData, options: dict[str, Any]) -> tuple[nn.Module, list[Phase]]:
+    """The network and its phases, each with the batches that the same plan makes of the held-out data."""
+    plan: Plan = resolve_name(entry.recipe) if entry.recipe else partial(supervised.plan, build_network(entry))
+    taken = inspect.signature(plan).parameters
+    own = {name: value for name, value in options.items() if name in taken or "options" in taken}
+    for name in options.keys() - own.keys() - {"batch"}:
+        raise UserError(f"{entry.name} has a recipe of its own, which takes no `{name}`: leave that out")
+    network, phases = plan(preset, data, **own)
+    phases = [replace(phase, batch_size=options.get("batch", phase.batch_size)) for phase in phases]
+    if data.split == "development":
+        return network, phases
+    try:
+        others: Sequence[Phase] = plan(preset, data.held_out(), **own)[1]
+    except UserError as error:
+        if is_leader():
+            note(f"Training without validation, since {error}.")
+        return network, phases
+    return network, [replace(phase, held_out=other.draw) for phase, other in zip(phases, others, strict=True)]
+
+
+def _spell(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options as plain values that tell one run from another."""
+    spellings: dict[str, Callable] = {"loss": supervised.name_loss, "camera": lambda one: digest(load_camera(one))}
+    return {name: spellings.get(name, float)(value) for name, value in options.items() if value is not None}
+
+
+def _describe_start(network: nn.Module, loss: Any) -> str:
+    """A digest of a network's first weights, its layers, and as much of its own and its loss's source as is found."""
+    sources = [repr(network), weights.content_digest(network)]
+    classes = dict.fromkeys(type(part) for part in network.modules() if not type(part).__module__.startswith("torch."))
+    for code in [*classes, loss, type(loss)]:
+        with suppress(OSError, TypeError):  # it has no file, as in a notebook
+            sources.append(inspect.getsource(code))
+    return str(digest(sources))

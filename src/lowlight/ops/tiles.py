@@ -1,9 +1,53 @@
 """Running a convolutional network over a large image in bounded memory, with no seams."""
 
+import math
 from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
 
 import torch
 from torch.nn import functional
+
+from ..support.devices import free_memory
+from ..support.errors import out_of_memory
+
+BYTES_PER_PIXEL = 4096  # a thousand planes of features at once, which few networks pass
+FINEST = 8  # a tile shrinks to this fraction of its side on a CPU, which must still be a multiple of any stride
+SMALLEST_BUDGET = 32**2
+
+
+@dataclass
+class _Budget:
+    pixels: int | None = None  # at once. With None, tiles keep the side that suits a processor's cache.
+    used: bool = False  # whether anything was tiled, so that a smaller budget could help
+
+
+_budget: ContextVar[_Budget] = ContextVar("budget")
+
+
+def within_memory(function: Callable[[torch.Tensor], torch.Tensor], batch: torch.Tensor) -> torch.Tensor:
+    """`function(batch)`, with any tiles as large as a GPU's memory allows.
+
+    If memory runs out, the images go one by one, and then in ever smaller tiles.
+    """
+    free = free_memory(batch.device)
+    budget = _Budget(None if free is None else free // BYTES_PER_PIXEL)
+    token = _budget.set(budget)
+    try:
+        while True:
+            try:
+                return function(batch)
+            except Exception as error:
+                pixels = batch[:, 0].numel()
+                budget.pixels = min(budget.pixels or pixels, pixels) // 4
+                if not out_of_memory(error) or not (
+                    len(batch) > 1 or (budget.used and budget.pixels >= SMALLEST_BUDGET)
+                ):
+                    raise
+            if len(batch) > 1:
+                return torch.cat([within_memory(function, image) for image in batch.split(1)])
+    finally:
+        _budget.reset(token)
 
 
 def tiled(
@@ -12,9 +56,13 @@ def tiled(
     """`function(batch)` for a function that keeps the shape, computed on overlapping tiles.
 
     The result is that of one call when `margin` covers the function's receptive radius, and `tile` and `margin` are
-    multiples of its total stride.
+    multiples of its total stride. `tile` suits a processor's cache; `within_memory` sets it for other devices.
     """
     height, width = batch.shape[2:]
+    (budget := _budget.get(_Budget())).used = True
+    if budget.pixels is not None:
+        step, side = max(tile // FINEST, 1), math.isqrt(budget.pixels // len(batch)) - 2 * margin
+        tile = max(step, (min(side, tile) if batch.is_cpu else side) // step * step)
     if height * width <= (tile + 2 * margin) ** 2:
         return function(batch)
     result = torch.empty_like(batch)

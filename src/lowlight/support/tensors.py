@@ -1,7 +1,7 @@
-"""Devices, and the crossing between the package's array and tensor conventions."""
+"""The crossing between the package's array and tensor conventions."""
 
 import functools
-import re
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,25 +12,11 @@ from .arrays import check_layout, check_range, to_float
 from .errors import UserError
 
 
-def pick_device(name: str | torch.device = "auto") -> torch.device:
-    """Turn `auto`, `cpu`, `cuda` or `cuda:N` into a device that exists."""
-    name = str(name)
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
-        raise UserError(f"unknown device {name!r}: use auto, cpu, cuda or cuda:N")
-    device = torch.device(name)
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise UserError(
-            f"there is no {name}: PyTorch sees {torch.cuda.device_count()} CUDA GPUs here; use `device='cpu'`"
-        )
-    return device
-
-
-def synchronize(device: torch.device) -> None:
-    """Wait for the device, so that a clock reads finished work."""
-    if device.type == "cuda":
-        torch.cuda.synchronize(device)
+@functools.lru_cache(maxsize=256)
+def resident(values: tuple, device: torch.device) -> torch.Tensor:
+    """These numbers on the device, sent once. Sending them at each use would wait for the device each time."""
+    with torch.inference_mode(False):
+        return torch.tensor(values).to(device)
 
 
 def to_tensor(image: np.ndarray, device: torch.device | str = "cpu", dtype: type = np.float32) -> torch.Tensor:
@@ -55,6 +41,31 @@ def check_batch(batch: torch.Tensor) -> None:
 
 
 @contextmanager
+def evaluating(network: object) -> Iterator[None]:
+    """Put a network in evaluation mode for the block. It may be in the middle of its training, so it gets that back."""
+    training = [part for part in network.modules() if part.training] if isinstance(network, torch.nn.Module) else []
+    for part in training:
+        part.training = False
+    try:
+        yield
+    finally:
+        for part in training:
+            part.training = True
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """Use only kernels that give the same bits each time. torch warns of an operation that has none."""
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS reads it once, so it cannot be taken back
+    before = torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(before[0], warn_only=before[1])
+
+
+@contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Make torch's random numbers in this block repeatable, and leave the caller's streams as they were."""
     with torch.random.fork_rng(range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []):
@@ -62,17 +73,3 @@ def seeded(seed: int) -> Iterator[None]:
         if torch.cuda.is_initialized():
             torch.cuda.manual_seed_all(seed)
         yield
-
-
-def has_fast_bfloat16(device: torch.device) -> bool:
-    """Whether the device multiplies bfloat16 in hardware. Elsewhere it is emulated, and slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device)[0] >= 8
-    return device.type == "cpu" and _processor_has_bfloat16()
-
-
-@functools.cache
-def _processor_has_bfloat16() -> bool:
-    from llvmlite import binding
-
-    return bool(binding.get_host_cpu_features().get("avx512bf16"))

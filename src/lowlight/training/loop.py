@@ -1,84 +1,32 @@
 """The one training loop: seeded, resumable, on a CPU, a GPU or several under torchrun."""
 
-import io
 import math
-import os
-import pickle
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import closing, nullcontext
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import distributed, nn
+from torch import nn
 
+from ..support.devices import has_fast_bfloat16
 from ..support.errors import UserError
 from ..support.executors import ordered_map
-from ..support.files import write_bytes
 from ..support.fingerprints import code_digest
 from ..support.progress import note, progress
-from ..support.tensors import has_fast_bfloat16, seeded
-from .batches import Batch, BatchSource, to_batch
-from .muon import Muon
+from ..support.tensors import evaluating, seeded
+from . import checkpoints, ranks, validation
+from .batches import Batch
+from .checkpoints import State, Tensors, copy_weights
+from .phases import Objective, Phase
 
 CHECKPOINT_SECONDS = 30.0
-PRESETS = ("quick", "shipped", "paper")
-
-History = dict[str, list[tuple[int, float]]]  # objective -> (step, loss)
-
-
-def constant(_fraction: float) -> float:
-    return 1.0
-
-
-def cosine(fraction: float) -> float:
-    """A short warm-up, then half a cosine down to zero."""
-    return min(1.0, 0.05 + fraction / 0.02) * (1 + math.cos(math.pi * fraction)) / 2
-
-
-def adam(lr: float) -> Callable[[Iterable[nn.Parameter]], torch.optim.Optimizer]:
-    return partial(torch.optim.Adam, lr=lr, fused=True)
-
-
-def muon(lr: float) -> Callable[[Iterable[nn.Parameter]], torch.optim.Optimizer]:
-    """For convolutional networks on a small budget, where it learns many times faster than Adam."""
-    return partial(Muon, lr=lr)
-
-
-@dataclass(frozen=True)
-class Objective:
-    """A loss, and the part of the network that it updates."""
-
-    name: str
-    module: nn.Module
-    loss: Callable[[Batch], torch.Tensor]
-    optimizer: Callable[[Iterable[nn.Parameter]], torch.optim.Optimizer]
-    schedule: Callable[[float], float] = cosine  # the share of the phase that is done -> a factor on the rate
-    clip: float = 1.0  # the largest gradient norm
-    active: Callable[[int], bool] = lambda _step: True  # for objectives that take turns
-
-
-@dataclass(frozen=True)
-class Phase:
-    """A stretch of training on one source of batches."""
-
-    steps: int
-    batch_size: int
-    draw: BatchSource
-    objectives: Sequence[Objective]
-    mixed_precision: bool = True
-    channels_last: bool = True
-
-
-def is_leader() -> bool:
-    """Whether this process writes the results. Under torchrun, only rank 0 does."""
-    return int(os.environ.get("RANK", 0)) == 0
+LOG_STEPS = 50  # reading the losses waits for the device, so it is done this seldom
+FIRST_SCALE, SCALE_GROWTH = 2.0**16, 2 ** (1 / 2000)  # as in torch's GradScaler
 
 
 def fit(
@@ -91,63 +39,87 @@ def fit(
     seed: int = 0,
     force: bool = False,
     title: str = "training",
-) -> History:
-    """Train `network` in place, leave it on `device` in evaluation mode, and return the losses.
+    foreign: str = "",
+) -> State:
+    """Train `network` in place, leave it on `device` in evaluation mode, and return the record of its training.
 
     A `checkpoint` written with the same `identity` and seed is resumed, to the same result: every batch depends only
     on the seed and the step. A finished one is just loaded. One from other code is trained again, as is any if a
     value of `identity` is None, for unknown. One of other settings is refused, unless `force` starts afresh.
+
+    `foreign` is a digest of a user's network. That cannot cover all that its code reads, so the checkpoint's weights
+    must also still give the loss that they gave when they were saved.
     """
-    with _ranks(device) as (device, rank, ranks):
+    network = nn.ModuleList([network, *dict.fromkeys(helper for phase in phases for helper in phase.helpers)])
+    with ranks.joined(device) as device:
         # Channels last is faster, but a user's network may `view` its activations.
         layout = torch.channels_last if all(phase.channels_last for phase in phases) else torch.preserve_format
         network.to(device, memory_format=layout).train()  # type: ignore[call-overload]
-        total = sum(phase.steps for phase in phases)
-        identity = identity | {"seed": seed, "steps": total}
-        state: dict[str, Any] = {"identity": identity, "code": code_digest(), "step": 0, "history": {}}
-        if checkpoint and checkpoint.exists() and not force:
-            state = _resume(checkpoint, state, network)
-        if rank == 0 and 0 < state["step"] < total:
-            note(f"resuming {title} at step {state['step']:,} of {total:,}")
-        with progress(title, total, done=state["step"]) if rank == 0 else nullcontext(lambda _: None) as advance:
+        total, leader = sum(phase.steps for phase in phases), ranks.is_leader()
+        replay = partial(_replay, network, phases[0], device) if foreign else None
+
+        def start() -> State:
+            fresh = State(identity | {"seed": seed, "steps": total}, code_digest() + foreign, copy_weights(network))
+            stored = checkpoint and checkpoint.exists() and not force
+            return checkpoints.resume(checkpoint, fresh, replay) if checkpoint and stored else fresh
+
+        state = ranks.from_leader(start)
+        network.load_state_dict(state.network)
+        if leader and 0 < state.step < total:
+            note(f"resuming {title} at step {state.step:,} of {total:,}")
+        with progress(title, total, done=state.step) if leader else nullcontext(lambda _: None) as advance:
             first, saved_at = 0, time.monotonic()
             for phase in phases:
-                for snapshot in _run_phase(phase, first, state, device, (seed, rank), ranks):
+                for settle in _run_phase(network, phase, first, state, device, seed):
                     advance(1)
-                    due = state["step"] == first + phase.steps or time.monotonic() - saved_at > CHECKPOINT_SECONDS
-                    if checkpoint and rank == 0 and due:
-                        _save(checkpoint, state | snapshot(), network)
+                    due = state.step == first + phase.steps or time.monotonic() - saved_at > CHECKPOINT_SECONDS
+                    if checkpoint and leader and due:
+                        settle()
+                        state.replay = replay(state.network) if replay else None
+                        checkpoints.save(checkpoint, state)
                         saved_at = time.monotonic()
                 first += phase.steps
     network.eval()
-    return state["history"]
+    return state
 
 
 def _run_phase(
-    phase: Phase, first: int, state: dict[str, Any], device: torch.device, stream: tuple[int, int], ranks: int
-) -> Iterator[Callable[[], dict[str, Any]]]:
-    """Take the phase's remaining steps. After each, yield a function that gives what else a checkpoint must hold."""
-    steps = range(max(state["step"], first), first + phase.steps)
+    network: nn.Module, phase: Phase, first: int, state: State, device: torch.device, seed: int
+) -> Iterator[Callable[[], None]]:
+    """Take the phase's remaining steps. After each, yield a function that brings `state` up to date."""
+    steps = range(max(state.step, first), first + phase.steps)
     if not steps:
         return
     half = torch.bfloat16 if has_fast_bfloat16(device) else torch.float16
     mixed = phase.mixed_precision and (half == torch.bfloat16 or device.type == "cuda")
-    scaler = torch.amp.GradScaler(device.type, enabled=mixed and half == torch.float16)
     optimizers = [objective.optimizer(objective.module.parameters()) for objective in phase.objectives]
-    if steps[0] > first:
-        scaler.load_state_dict(state["scaler"] or scaler.state_dict())
-        for optimizer, saved in zip(optimizers, state["optimizers"], strict=True):
+    if resumed := steps[0] > first:
+        for optimizer, saved in zip(optimizers, state.optimizers, strict=True):
             optimizer.load_state_dict(saved)
+    first_scale = (resumed and state.loss_scale) or FIRST_SCALE
+    scale = torch.full((), first_scale, device=device) if mixed and half == torch.float16 else None
+    stream, unread = (seed, ranks.own_rank()), list[tuple[str, int, torch.Tensor]]()
 
     def draw(step: int) -> dict[str, np.ndarray]:
-        return phase.draw(np.random.default_rng([*stream, step]), -(-phase.batch_size // ranks))
+        return phase.draw(np.random.default_rng([*stream, step]), phase.batch_size)
 
-    def snapshot() -> dict[str, Any]:
-        return {"optimizers": [optimizer.state_dict() for optimizer in optimizers], "scaler": scaler.state_dict()}
+    def log() -> None:
+        values = torch.stack([loss for *_, loss in unread]).tolist() if unread else []
+        for (name, step, _), value in zip(unread, values, strict=True):
+            if not math.isfinite(value):
+                raise UserError(f"the {name} loss became {value} at step {step}: try a lower `lr` or another `seed`")
+            state.history.setdefault(name, []).append((step, value))
+        unread.clear()
 
-    with ThreadPoolExecutor(1) as pool, closing(ordered_map(pool, draw, steps, ahead=2)) as batches:
+    def settle() -> None:
+        log()
+        state.network, state.loss_scale = copy_weights(network), None if scale is None else scale.item()
+        state.optimizers = [optimizer.state_dict() for optimizer in optimizers]
+
+    workers = ranks.own_cores()
+    with ThreadPoolExecutor(workers) as pool, closing(ordered_map(pool, draw, steps, ahead=2 * workers)) as batches:
         for step, arrays in zip(steps, batches, strict=True):
-            batch = to_batch(arrays, device)
+            batch, done = Batch(arrays, device), step + 1 - first
             for objective, optimizer in zip(phase.objectives, optimizers, strict=True):
                 if not objective.active(step - first):
                     continue
@@ -155,68 +127,44 @@ def _run_phase(
                     group["lr"] = optimizer.defaults["lr"] * objective.schedule((step - first) / phase.steps)
                 with torch.autocast(device.type, half, enabled=mixed), seeded(hash((*stream, step)) % 2**63):
                     loss = objective.loss(batch)
-                _update(objective, optimizer, scaler, loss, ranks)
-                if not math.isfinite(value := loss.item()):
-                    raise UserError(f"the {objective.name} loss became {value} at step {step}: try another `seed`")
-                state["history"].setdefault(objective.name, []).append((step, value))
-            state["step"] = step + 1
-            yield snapshot
+                _update(objective, optimizer, scale, loss)
+                unread.append((objective.name, step, loss.detach().float()))
+            state.step = step + 1
+            if (check := validation.is_due(phase, done)) or done % LOG_STEPS == 0 or done == phase.steps:
+                log()
+            if check:
+                validation.validate(network, phase, state, device, last=done == phase.steps)
+            yield settle
 
 
 def _update(
-    objective: Objective, optimizer: torch.optim.Optimizer, scaler: torch.amp.GradScaler, loss: torch.Tensor, ranks: int
+    objective: Objective, optimizer: torch.optim.Optimizer, scale: torch.Tensor | None, loss: torch.Tensor
 ) -> None:
     parameters = [parameter for parameter in objective.module.parameters() if parameter.requires_grad]
     optimizer.zero_grad()
-    scaler.scale(loss).backward(inputs=parameters)
-    if ranks > 1:
-        # By hand, because DistributedDataParallel expects every step to update the same parameters.
-        gradients = [parameter.grad for parameter in parameters if parameter.grad is not None]
-        joined = torch.cat([gradient.flatten() for gradient in gradients]) / ranks
-        distributed.all_reduce(joined)
-        for gradient, mean in zip(gradients, joined.split([g.numel() for g in gradients]), strict=True):
-            gradient.copy_(mean.view(gradient.shape))
-    scaler.unscale_(optimizer)
-    nn.utils.clip_grad_norm_(parameters, objective.clip, foreach=True)
-    scaler.step(optimizer)
-    scaler.update()
+    (loss if scale is None else loss * scale).backward(inputs=parameters)
+    ranks.average_gradients(parameters)
+    if scale is not None:
+        _unscale([parameter.grad for parameter in parameters if parameter.grad is not None], scale)
+    nn.utils.clip_grad_norm_(parameters, objective.clip)
+    optimizer.step()
 
 
-@contextmanager
-def _ranks(device: torch.device) -> Iterator[tuple[torch.device, int, int]]:
-    """Join torchrun's process group, if there is one. Yields this process's device, its rank and the rank count."""
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        yield device, 0, 1
-        return
-    if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
-        torch.cuda.set_device(device)
-    # Optimisers import this, and it keeps any group that exists by then. That group's threads can abort the exit.
-    import_module("torch.distributed.nn")
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
-    try:
-        yield device, distributed.get_rank(), distributed.get_world_size()
-    finally:
-        distributed.destroy_process_group()
+def _unscale(gradients: Sequence[torch.Tensor], scale: torch.Tensor) -> None:
+    """Undo float16's loss scale. Gradients that overflowed are zeroed, and halve it; otherwise it grows slowly.
+
+    torch's GradScaler would wait for the device at every step of an optimiser that is not fused.
+    """
+    finite = nn.utils.get_total_norm(gradients, math.inf).isfinite()
+    factor = finite / scale
+    for gradient in gradients:
+        gradient.nan_to_num_(0, 0, 0).mul_(factor)
+    scale.copy_(torch.where(finite, scale * SCALE_GROWTH, scale / 2))
 
 
-def _resume(checkpoint: Path, fresh: dict[str, Any], network: nn.Module) -> dict[str, Any]:
-    cure = "choose another `out`, or add `force=True`"
-    try:
-        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
-        differing = [key for key, value in fresh["identity"].items() if state["identity"].get(key) != value]
-    except (RuntimeError, pickle.UnpicklingError, EOFError, LookupError, TypeError, ValueError, OSError):
-        raise UserError(f"{checkpoint} is damaged or not a checkpoint: {cure}") from None
-    if differing:
-        raise UserError(f"{checkpoint.parent} holds a run with another {differing[0]}: {cure}")
-    if state.get("code") != fresh["code"] or None in fresh["identity"].values():
-        note(f"Training again from the start, as the code may have changed since {checkpoint} was written.")
-        return fresh
-    network.load_state_dict(state["network"])
-    return state
-
-
-def _save(checkpoint: Path, state: dict[str, Any], network: nn.Module) -> None:
-    content = io.BytesIO()  # torch's own writer reports a full disk as an internal error
-    torch.save(state | {"network": network.state_dict()}, content)
-    write_bytes(checkpoint, content.getbuffer())
+@torch.no_grad()
+def _replay(network: nn.Module, phase: Phase, device: torch.device, weights: Tensors) -> float:
+    """The loss that these weights, which are left in the network, give on one fixed batch."""
+    network.load_state_dict(weights)
+    with evaluating(network), seeded(0):
+        return phase.objectives[0].loss(Batch(phase.draw(np.random.default_rng(0), phase.batch_size), device)).item()

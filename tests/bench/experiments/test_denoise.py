@@ -22,7 +22,7 @@ def test_networks_learn_to_denoise_and_bm3d_runs_under_every_estimator(toolkit, 
     for name in "dncnn", "cbdnet":  # too slow to train in a test
         monkeypatch.setitem(denoise.NETWORKS, name, lambda informed: denoise.ResidualStack([1, 1], informed=informed))
     outcome = toolkit("bench", "denoise", "--preset", "quick")
-    assert outcome.status == 0 and "toolkit data fetch mit" in outcome.err
+    assert outcome.status == 0 and "toolkit data list mit" in outcome.err
     summary = pd.read_csv(tmp_path / "results/denoise/summary.csv", index_col="method")
     assert set(summary.index) == {*denoise.PUBLISHED, *(f"bm3d+{name}" for name in (*ESTIMATORS, "true")), "noisy"}
     assert summary.loc[["ircnn", "ircnn+level"], "ssim"].min() > summary.loc["noisy", "ssim"] + 0.03

@@ -26,5 +26,5 @@ def test_paper_presets_have_the_published_budget_and_take_a_step(experiment, nam
     short = replace(
         phase, steps=1, batch_size=1, objectives=[replace(o, active=lambda _: True) for o in phase.objectives]
     )
-    history = fit(network, [short], checkpoint=tmp_path / "run.pt", identity={}, device=torch.device("cpu"))
-    assert [points[0][1] > 0 for points in history.values()] == [True] * len(phase.objectives)
+    state = fit(network, [short], checkpoint=tmp_path / "run.pt", identity={}, device=torch.device("cpu"))
+    assert [points[0][1] > 0 for points in state.history.values()] == [True] * len(phase.objectives)

@@ -20,7 +20,7 @@ from ...methods import ESTIMATORS
 from ...models.gradient import first_order
 from ...support.arrays import to_float
 from ...training.batches import Batch, BatchSource, random_crops
-from ...training.loop import Objective, Phase, adam, muon
+from ...training.phases import Objective, Phase, adam, muon
 from ..published import published_figures
 from ..tables import Table
 from .comparison import Scores

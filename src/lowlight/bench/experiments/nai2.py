@@ -20,7 +20,7 @@ from ...models.nai2.recipe import RECIPES, Hyperparameters, alternating_phase
 from ...support.arrays import to_float
 from ...support.tensors import to_tensor
 from ...training.batches import Batch, random_crops
-from ...training.loop import Phase, cosine, muon
+from ...training.phases import Phase, cosine, muon
 from ..runner import Row
 from ..tables import Table
 from .comparison import Scores

@@ -19,7 +19,7 @@ from ...support.arrays import to_float
 from ...support.tensors import to_tensor
 from ...synth import photograph
 from ...training.batches import Batch, BatchSource
-from ...training.loop import Objective, Phase, adam, muon
+from ...training.phases import Objective, Phase, adam, muon
 from ..tables import Table
 from .comparison import Scores
 from .trials import Experiment, Outcome, Trial, apply, held_out_set, training_set

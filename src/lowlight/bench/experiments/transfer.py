@@ -25,7 +25,7 @@ from ...synth import Camera, PatchSet, calibrate, load_camera
 from ...synth.camera import CAMERAS
 from ...synth.recipe import table_hashes
 from ...training.batches import BatchSource, patch_rows, random_crops, synthetic_patches
-from ...training.loop import Phase
+from ...training.phases import Phase
 from ..noise.sources import same_exposure
 from ..tables import Table
 from .comparison import Scores

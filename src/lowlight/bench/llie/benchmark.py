@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,25 +13,29 @@ from typing import Any
 import torch
 
 from ...data.folders import list_images
-from ...datasets import Dataset, Source, load_datasets
-from ...datasets.pairing import match_names
+from ...datasets import Dataset, Item, Source
 from ...methods import Method, MethodLike, label_methods
 from ...metrics import METRICS, Metric, get_metric
+from ...support.devices import pick_device
 from ...support.errors import UserError, explain
-from ...support.tensors import pick_device
+from ...synth.patchset import PatchSet
+from ..patches import Patches, load_benchmark_sets
 from ..results import Results
 from ..runner import Benchmark, Task, open_output, run
-from .measure import Weights, fail, measure, read_weights
+from .measure import Weights, fail, measure, measure_patches, read_weights
+from .outputs import find_outputs
 from .presentation import report
 
 
 def run_benchmark(
-    datasets: Source | Iterable[Source],
+    datasets: Source | PatchSet | Iterable[Source | PatchSet],
     methods: MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike | Path],
     metrics: str | Sequence[str] | None = None,
     out: str | os.PathLike[str] | None = None,
     *,
     split: str = "test",
+    count: int | None = None,
+    batch: int = 1,
     bits: int | None = None,
     train: str | None = None,
     published: bool = False,
@@ -42,16 +47,18 @@ def run_benchmark(
     """Enhance and score every image with every method. No method is scored on an image that it was trained on.
 
     Args:
-        datasets: Names from `toolkit data list`, folders or Datasets.
+        datasets: Names from `toolkit data list`, folders, Datasets or patch sets.
         methods: A list of names and specs, as on the command line, or a dict from a label to a spec, a folder of
             outputs, a function of an H×W×3 float32 array on 0..1, or a torch module of N×3×H×W tensors.
         metrics: By default all the built-in ones that apply. The first is plotted.
         out: The folder for the images, tables and report. Without it, nothing is written.
         split: "test" or "validation".
+        count: Use only this many images of each dataset: the first, or of a patch set (2,000) an even spread.
+        batch: Send up to this many images of one size together, and report images per second beside the latency.
         bits: The depth of samples that lie unscaled in the datasets' 16-bit files: see `read_image`.
         train: A preset with which our trainable methods are trained first, from `seed`.
         published: Add the papers' tables for the datasets that were not run.
-        device: "auto", "cpu", "cuda" or "cuda:N".
+        device: "auto", "cpu", "cuda", "cuda:N" or "mps".
         scheduler: The address or file of a Dask scheduler.
         force: Replace files in `out` that this benchmark did not write.
 
@@ -62,9 +69,10 @@ def run_benchmark(
     >>> results.summary.sort_values("psnr")["method"].tolist()
     ['dark', 'root']
     """
-    labelled, loaded = label_methods(methods), load_datasets(datasets, split, bits)
+    if batch < 1:
+        raise UserError(f"`batch` is {batch}: it must be at least 1")
+    labelled, loaded = label_methods(methods), load_benchmark_sets(datasets, split, bits, count)
     chosen = _choose_metrics(metrics, loaded, "cpu" if scheduler else str(pick_device(device)))
-    loaded = [dataset.checked() for dataset in loaded]
     images = None if out is None else Path(out).resolve() / "enhanced"
     finished = [path for method in labelled.values() if method.outputs for path in list_images(method.outputs)]
     folders = {method.outputs for method in labelled.values() if method.outputs}
@@ -78,7 +86,7 @@ def run_benchmark(
             with open_output(plan, out, force):
                 labelled, errors = _train(labelled, Path(out or scratch) / "weights", train, seed, device, force)
         weights = {label: errors.get(label) or read_weights(method) for label, method in labelled.items()}
-        tasks, targets = _plan(loaded, labelled, weights, chosen, images)
+        tasks, targets = _plan(loaded, labelled, weights, chosen, images, batch)
         finish = partial(report, loaded, labelled, weights, chosen, published, seed, out is not None)
         plan = replace(plan, tasks=tasks, report=finish, images=targets)
         return run(plan, out, force=force, device=device, scheduler=scheduler)
@@ -107,18 +115,18 @@ def _choose_metrics(asked: str | Sequence[str] | None, datasets: list[Dataset], 
 def _train(
     methods: dict[str, Method], folder: Path, preset: str, seed: int, device: Any, force: bool
 ) -> tuple[dict[str, Method], dict[str, Weights]]:
-    """Variants of one method share one training. Weights that the user named are left as they are."""
+    """Labels of one method share one training. Weights that the user named, and authors' own, are left as they are."""
     from ...models import recipes
 
-    waiting = {label: method for label, method in methods.items() if method.recipe and not method.own_weights}
+    waiting = {label: one for label, one in methods.items() if one.recipe and not (one.own_weights or one.checkpoint)}
     if not waiting:
         raise UserError("`train` has nothing to train: list a trainable method, such as dawn, or leave it out")
     methods, errors = dict(methods), dict[str, Weights]()
-    for family in dict.fromkeys(method.family for method in waiting.values()):
-        labels = [label for label, method in waiting.items() if method.family == family]
+    for name in dict.fromkeys(method.name for method in waiting.values()):
+        labels = [label for label, method in waiting.items() if method.name == name]
         try:
-            out = folder / f"{family}-{preset}-seed{seed}"
-            path = recipes.train(family, preset=preset, out=out, device=device, seed=seed, force=force)
+            out = folder / f"{name.replace(':', '-')}-{preset}-seed{seed}"
+            path = recipes.train(name, preset=preset, out=out, device=device, seed=seed, force=force)
             methods |= {label: methods[label].with_weights(path) for label in labels}
         except (UserError, RuntimeError) as fault:
             errors |= dict.fromkeys(labels, Weights(error=f"its training failed: {explain(fault)}"))
@@ -131,13 +139,17 @@ def _plan(
     weights: dict[str, Weights],
     metrics: dict[str, list[Metric]],
     images: Path | None,
+    batch: int,
 ) -> tuple[list[Task], list[Path]]:
-    """A task for every dataset, method and image that the method has not been trained on, and the images to write."""
+    """Tasks for every dataset, method and image that the method has not been trained on, and the images to write."""
     tasks: list[Task] = []
     targets = []
     for dataset, dataset_folder in zip(datasets, _folder_names(one.name for one in datasets), strict=True):
         names = [metric.name for metric in metrics[dataset.name]]
         for (label, method), method_folder in zip(methods.items(), _folder_names(methods), strict=True):
+            if isinstance(dataset, Patches):
+                tasks += _plan_patches(dataset, label, method, weights[label], names)
+                continue
             # `sample` has too few scenes to hold any out, and ranks nothing.
             items, error = dataset.unseen(() if dataset.synthetic else weights[label].seen), weights[label].error
             if not items:
@@ -145,28 +157,33 @@ def _plan(
             folder = images and images / dataset_folder / method_folder
             outputs = {item.name: folder and folder / f"{item.name}.png" for item in items}
             try:
-                outputs = _find_outputs(method.outputs, dataset, datasets) if method.outputs else outputs
+                outputs = find_outputs(method.outputs, dataset, datasets) if method.outputs else outputs
             except UserError as fault:
                 error = str(fault)
-            for item in items:
-                row, path = {"dataset": dataset.name, "method": label, "image": item.name}, outputs[item.name]
-                tasks.append(partial(fail, row, error) if error else partial(measure, row, method, item, path, names))
-                targets += [path] if path and not (error or method.outputs) else []
+            for group in _batches(items, batch):
+                rows = [{"dataset": dataset.name, "method": label, "image": item.name} for item in group]
+                paths = [outputs[item.name] for item in group]
+                tasks.append(
+                    partial(fail, rows, error) if error else partial(measure, rows, method, group, paths, names)
+                )
+                targets += [path for path in paths if path and not (error or method.outputs)]
     return tasks, targets
 
 
-def _find_outputs(folder: Path, dataset: Dataset, others: Iterable[Dataset]) -> dict[str, Path | None]:
-    """A user's finished output for each item, from `folder/<dataset>` or else from `folder` itself."""
-    wanted = {Path(f"{item.name}.png"): item for item in dataset.items}
-    if (folder / dataset.name).is_dir():
-        folder /= dataset.name
-    elif any(Path(f"{item.name}.png") in wanted for other in others if other is not dataset for item in other.items):
-        raise UserError(f"the datasets share file names, so put this one's outputs in {folder / dataset.name}")
-    partners = match_names(wanted, (path.relative_to(folder) for path in list_images(folder)), folder)
-    if missing := [item.low.name for name, item in wanted.items() if name not in partners]:
-        more = f" and {len(missing) - 3} more" if missing[3:] else ""
-        raise UserError(f"{folder} has no output for {', '.join(missing[:3])}{more}: name each as its input")
-    return {item.name: folder / partners[name] for name, item in wanted.items()}
+def _plan_patches(dataset: Patches, label: str, method: Method, weights: Weights, metrics: list[str]) -> Iterator[Task]:
+    """A method that has seen every photo behind the patches is scored on all of them, and the tables mark it."""
+    error = "a patch set has no files to match finished outputs to" if method.outputs else weights.error
+    for chunk in dataset.chunks(dataset.unseen(weights.seen) or dataset.items):
+        rows = [{"dataset": dataset.name, "method": label} | row for row in chunk.rows()]
+        yield partial(fail, rows, error) if error else partial(measure_patches, rows, method, chunk, metrics)
+
+
+def _batches(items: Sequence[Item], size: int) -> Iterator[list[Item]]:
+    """Groups of at most `size` items whose images are of one size."""
+    alike = defaultdict(list)
+    for item in items:
+        alike[item.size if size > 1 else ()].append(item)
+    return (group[start : start + size] for group in alike.values() for start in range(0, len(group), size))
 
 
 def _folder_names(names: Iterable[str]) -> list[str]:

@@ -1,49 +1,58 @@
 """`toolkit bench noise-est`: every estimator on the same noisy images."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 
-import pandas as pd
+import numpy as np
+import torch
 
-from ...datasets import Dataset, Item, Source, load_dataset, load_datasets
+from ...datasets import Dataset, Item, Source, load_dataset
 from ...estimation import estimate_noise
-from ...methods import Method, get_estimator
+from ...methods import ESTIMATORS, Method, label_estimators
+from ...methods.loading import load_method, working_device
 from ...support.arrays import to_float
+from ...support.devices import CPU, describe_device
 from ...support.errors import UserError, explain, out_of_memory, unknown_name
 from ...support.tensors import to_tensor
-from ..devices import describe_device
-from ..results import Results
+from ...training.weights import read_header
+from ..patches import Patches, load_benchmark_sets
 from ..runner import Benchmark, Row, Task, Worker
-from ..summary import summarise
-from ..tables import Cell, Table
-from .plots import FLOOR, by_method, plot_against_sigma, plot_against_time
-from .sources import NOISES, Settings, same_exposure
+from .plots import FLOOR
+from .presentation import report
+from .sources import NOISES, STORED, Settings, same_exposure
 
 REAL_DATASET = "polyu"
 SAMPLE_BRIGHTNESS = 0.25
 MAX_SIGMA = 255
-COLUMNS = ["dataset", "noise", "image", "trial", "method", "sigma", "estimate", "abe", "ms", "device", "error"]
-SUMMARY_COLUMNS = ["dataset", "noise", "method", "sigma", "abe", "ms", "bias", "median_percent", "n", "failed"]
+
+Estimators = dict[str, Method]  # by their labels
 
 
 def plan(
     datasets: Iterable[Source],
-    methods: Sequence[str],
+    methods: Sequence[str] | None = None,
     *,
     noises: Sequence[str] = ("white", "clipped"),
     sigmas: Sequence[float] = (5, 15, 25, 35),
     trials: int = 1,
     count: int | None = None,
+    batch: int = 1,
     split: str = "test",
     brightness: float | None = None,
     grey: bool = False,
     seed: int = 0,
     bits: int | None = None,
 ) -> Benchmark:
-    """The methods on the first `count` photos of each dataset. Real noise falls to polyu if no named set has any."""
-    estimators = [get_estimator(name) for name in methods]
+    """The methods, or all, on `count` photos of each dataset. Real noise falls to polyu if no named set has any.
+
+    A patch set has its own noise. A photo's noisy copies are sent `batch` at a time.
+    """
+    estimators = label_estimators(methods or ESTIMATORS)
+    for estimator in estimators.values():
+        load_method(estimator, CPU)  # to refuse wrong weights now
     for noise in set(noises) - NOISES.keys():
         raise unknown_name("noise", noise, NOISES)
     for sigma in (sigma for sigma in sigmas if not 0 <= sigma <= MAX_SIGMA):
@@ -51,7 +60,8 @@ def plan(
     if brightness is not None and not 0 < brightness <= 1:
         raise UserError(f"`brightness` must be above 0 and at most 1, not {brightness:g}")
     settings = Settings(tuple(sorted(set(map(float, sigmas)))), trials, seed, brightness or 1, grey)
-    loaded = [dataset.first(count).checked() for dataset in load_datasets(datasets, split, bits)]
+    every = load_benchmark_sets(datasets, split, bits, count)
+    loaded = [dataset for dataset in every if not isinstance(dataset, Patches)]
     real = [dataset for dataset in loaded if _is_noisy_and_clean(dataset)]
     # Noise is added to the cleaner side of a noisy set.
     plain = [dataset.only("clean" if dataset.synthetic or dataset in real else "dark") for dataset in loaded]
@@ -63,9 +73,30 @@ def plan(
     titles = {}
     for dataset, noise in suites:
         own = replace(settings, brightness=SAMPLE_BRIGHTNESS) if dataset.synthetic and not brightness else settings
-        tasks += [partial(_task, dataset.name, item, noise, own, estimators) for item in dataset.items]
+        tasks += [partial(_task, dataset.name, item, noise, own, estimators, batch) for item in dataset.items]
         titles[dataset.name, noise] = _title(dataset, noise, own)
-    return Benchmark("noise-est", [*loaded, *real], tasks, partial(_report, titles, settings))
+    notes: list[str] = []
+    for patches in (dataset for dataset in every if isinstance(dataset, Patches)):
+        able = _able(patches, estimators, notes)
+        tasks += [partial(_patch_task, chunk, able) for chunk in patches.chunks(patches.items)]
+        titles[patches.name, STORED] = patches.describe()
+    return Benchmark("noise-est", [*every, *real], tasks, partial(report, titles, settings, estimators, notes))
+
+
+def _able(patches: Patches, estimators: Estimators, notes: list[str]) -> Estimators:
+    """The estimators that can measure patches of this size. What their reader must know is added to `notes`."""
+    side = patches.items[0].size[0]
+    able = {label: method for label, method in estimators.items() if method.min_side <= side}
+    if lacking := " and ".join(label for label in estimators if label not in able):
+        if not able:
+            raise UserError(
+                f"{lacking} cannot measure the {side}×{side} patches of {patches.name}: choose other `methods`"
+            )
+        notes.append(f"{lacking} cannot measure the {side}×{side} patches of {patches.name}.")
+    for label, path in ((label, method.weights()) for label, method in able.items()):
+        if path and (seen := len(patches) - len(patches.unseen(frozenset(read_header(path).get("images", ()))))):
+            notes.append(f"{label} was trained on the photos behind {seen:,} of these patches, with other noise.")
+    return able
 
 
 def _is_noisy_and_clean(dataset: Dataset) -> bool:
@@ -82,73 +113,51 @@ def _title(dataset: Dataset, noise: str, settings: Settings) -> str:
     return f"{dataset.name}{split}, {photos}{darkened}: {NOISES[noise].title}"
 
 
-def _task(dataset: str, item: Item, noise: str, settings: Settings, methods: list[Method], worker: Worker) -> list[Row]:
-    inputs = [item, NOISES[noise], settings, methods, describe_device(worker.device)]
+def _task(
+    dataset: str, item: Item, noise: str, settings: Settings, methods: Estimators, batch: int, worker: Worker
+) -> list[Row]:
+    def compute() -> list[Row]:
+        rows, images = [], iter(NOISES[noise].images(item, settings))
+        while group := list(islice(images, batch)):
+            found = {label: _estimate(label, one, [x.image for x in group], worker) for label, one in methods.items()}
+            for index, noisy in enumerate(group):
+                own = [results[index] for results in found.values()]
+                own += [] if noisy.drawn is None else [{"method": FLOOR, "estimate": noisy.drawn}]
+                rows += [{"trial": noisy.trial, "sigma": noisy.truth} | row for row in own]
+        return rows
+
     try:
-        rows = worker.remember(inputs, lambda: list(_measure(item, noise, settings, methods, worker)))
+        rows = worker.remember([item, NOISES[noise], settings, methods, batch, describe_device(worker.device)], compute)
     except Exception as error:
         if not (isinstance(error, UserError) or out_of_memory(error)):
             raise
         sigmas = settings.sigmas if NOISES[noise].at_levels else [math.nan]
-        rows = [
-            {"method": method.name, "sigma": sigma, "error": explain(error)} for sigma in sigmas for method in methods
-        ]
+        rows = [{"method": label, "sigma": sigma, "error": explain(error)} for sigma in sigmas for label in methods]
     return [{"dataset": dataset, "noise": noise, "image": item.name} | row for row in rows]
 
 
-def _measure(item: Item, noise: str, settings: Settings, methods: list[Method], worker: Worker) -> Iterator[Row]:
-    for noisy in NOISES[noise].images(item, settings):
-        batch, truth = to_tensor(noisy.image, worker.device), {"trial": noisy.trial, "sigma": noisy.truth}
-        for name in (method.name for method in methods):
-            try:
-                level, timing = worker.timed(name, partial(estimate_noise, batch, name))
-                yield truth | {"method": name, "estimate": 255 * float(level)} | timing
-            except UserError as error:
-                yield truth | {"method": name, "error": str(error)}
-        if noisy.drawn is not None:
-            yield truth | {"method": FLOOR, "estimate": noisy.drawn}
+def _patch_task(patches: Patches, methods: Estimators, worker: Worker) -> list[Row]:
+    def compute() -> list[Row]:
+        stored = patches.read()
+        truths = [row | {"sigma": 255 * float(x)} for row, x in zip(patches.rows(), stored["sigma"], strict=True)]
+        found = (_estimate(label, method, list(stored["low"]), worker) for label, method in methods.items())
+        return [truth | row for results in found for truth, row in zip(truths, results, strict=True)]
+
+    rows = worker.remember([patches, methods, describe_device(worker.device)], compute)
+    # Some patches are all but black. To refuse one is counted in the table, and is no failure of the run.
+    named = ({"refused" if key == "error" else key: value for key, value in row.items()} for row in rows)
+    return [{"dataset": patches.name, "noise": STORED, "trial": 0} | row for row in named]
 
 
-def _report(titles: dict[tuple[str, str], str], settings: Settings, scores: pd.DataFrame) -> Results:
-    """The summary has a row for each level. Noise whose level is measured has one, at its mean level."""
-    scores = scores.reindex(columns=COLUMNS)
-    bias, sigma = scores["estimate"] - scores["sigma"], scores["sigma"]
-    scores["abe"] = bias.abs()
-    at_levels = scores["noise"].map({name: noise.at_levels for name, noise in NOISES.items()})
-    rows = scores.assign(level=sigma.where(at_levels, 0), bias=bias, median_percent=100 * bias.abs() / sigma[sigma > 0])
-    summary = summarise(
-        rows, {"abe": False}, within=["dataset", "noise", "level"], means=["sigma", "bias"],
-        medians=["ms", "median_percent"], strict=False,
-    ).reindex(columns=SUMMARY_COLUMNS)  # fmt: skip
-    devices = ", ".join(scores["device"].dropna().unique())
-    return Results(
-        "Noise estimation",
-        scores,
-        summary,
-        [_table(titles[suite], own) for suite, own in summary.groupby(["dataset", "noise"], sort=False)],
-        notes=[f"Levels are on the 0–255 scale. ms is the median per image, on {devices or 'no device'}."],
-        figures={"error-sigma": plot_against_sigma(scores), "error-time": plot_against_time(summary)},
-        record=asdict(settings),
-    )
-
-
-def _table(title: str, rows: pd.DataFrame) -> Table:
-    """NAI2's Table 1, for one dataset and noise. The least error is bold, of the methods that did every image."""
-    noise, overall = NOISES[rows["noise"].iloc[0]], by_method(rows)
-    if noise.at_levels:
-        errors = rows.pivot(index="method", columns="sigma", values="abe").rename(columns=lambda s: f"σ = {s:g}")
-        errors = errors.loc[overall.index].assign(mean=overall["abe"])
-    else:
-        title += f", mean level {rows['sigma'].mean():.1f}"
-        errors = rows.set_index("method")[["abe", "median_percent"]].set_axis(["ABE", "median error (%)"], axis=1)
-
-    def cells(column: pd.Series) -> pd.Series:
-        best = column[(overall.index != FLOOR) & (overall["failed"] == 0)].min()
-        digits = 1 if "%" in str(column.name) else 3
-        return column.map(lambda error: Cell(f"{error:.{digits}f}", error, bold=error == best), na_action="ignore")
-
-    frame, notes = errors.apply(cells).assign(ms=overall["ms"]), [noise.truth]
-    if overall["failed"].any():
-        frame["failed"] = overall["failed"]
-        notes.append("A method's errors leave out the images that it failed on.")
-    return Table(title, frame.rename_axis(index="method").reset_index(), notes=notes)
+def _estimate(label: str, method: Method, images: Sequence[np.ndarray], worker: Worker) -> list[Row]:
+    """A row for each image. They go as one batch, or one by one if the method refuses any."""
+    tensors = [to_tensor(image, working_device(method, worker.device)) for image in images]
+    try:
+        levels, timing = worker.timed(
+            label, method, lambda some: estimate_noise(torch.cat([*some]) if some[1:] else some[0], method), tensors
+        )
+    except UserError as error:
+        if len(images) == 1:
+            return [{"method": label, "error": str(error)}]
+        return [row for image in images for row in _estimate(label, method, [image], worker)]
+    return [{"method": label, "estimate": 255 * level} | timing for level in levels.tolist()]

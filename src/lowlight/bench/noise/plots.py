@@ -13,7 +13,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from ...methods import ESTIMATORS
 from ..escaping import escape_plot
-from .sources import NOISES
+from .sources import KINDS
 
 FLOOR = "floor"
 LEAST_ERROR = 1e-3  # the axis is logarithmic
@@ -29,7 +29,13 @@ STYLES[FLOOR] = {"color": "grey", "linestyle": "--", "label": FLOOR}
 
 def by_method(rows: pd.DataFrame) -> pd.DataFrame:
     """One dataset's and noise's summary, over all its levels."""
-    return rows.groupby("method", sort=False).agg(abe=("abe", "mean"), ms=("ms", "median"), failed=("failed", "sum"))
+    return rows.groupby("method", sort=False).agg(
+        {"abe": "mean", "ms": "median", "per_second": "median", "failed": "sum"}
+    )
+
+
+def _style(method: str) -> dict[str, Any]:
+    return STYLES.get(method) or {"color": "magenta", "marker": "h", "label": escape_plot(method)}
 
 
 def plot_against_sigma(scores: pd.DataFrame) -> Figure:
@@ -38,9 +44,9 @@ def plot_against_sigma(scores: pd.DataFrame) -> Figure:
     for axes, rows in _panels(figure, scores, "true σ"):
         for method, own in rows.dropna(subset="abe").groupby("method", sort=False):
             quartile = (own["sigma"].rank(method="first") - 1) * 4 // len(own)
-            group = own["sigma"] if NOISES[own["noise"].iloc[0]].at_levels else quartile
+            group = own["sigma"] if KINDS[own["noise"].iloc[0]].at_levels else quartile
             points = own.groupby(group.to_numpy())[["sigma", "abe"]].mean()
-            axes.plot(points["sigma"], points["abe"].clip(lower=LEAST_ERROR), **STYLES[method])
+            axes.plot(points["sigma"], points["abe"].clip(lower=LEAST_ERROR), **_style(method))
     return _add_legend(figure)
 
 
@@ -48,11 +54,11 @@ def plot_against_time(summary: pd.DataFrame) -> Figure:
     """Lower left is better."""
     figure = Figure(layout="constrained")
     for axes, rows in _panels(figure, summary, "ms per image"):
-        for method, (abe, ms, _) in by_method(rows).dropna(subset="abe").iterrows():
+        for method, (abe, ms, *_) in by_method(rows).dropna(subset="abe").iterrows():
             if method == FLOOR:
                 axes.axhline(max(abe, LEAST_ERROR), **STYLES[FLOOR])
             else:
-                axes.plot(ms, max(abe, LEAST_ERROR), linestyle="", **STYLES[method])
+                axes.plot(ms, max(abe, LEAST_ERROR), linestyle="", **_style(method))
         if rows["ms"].notna().any():
             axes.set_xscale("log")
             _label_plainly(axes.xaxis)

@@ -117,3 +117,7 @@ NOISES = {
                   at_levels=False),
 }
 # fmt: on
+
+STORED = "stored"  # a patch set's own, which cannot be asked for
+_STORED_TRUTH = "The truth is the stored sigma: the RMS difference from the noise-free dark patch, after clipping."
+KINDS = NOISES | {STORED: Noise("stored noise", _STORED_TRUTH, lambda *_: (), at_levels=False)}

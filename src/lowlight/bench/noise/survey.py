@@ -14,10 +14,11 @@ from ...data.images import open_photo
 from ...data.transparency import visible_part
 from ...estimation import estimate_noise, estimate_noise_curve
 from ...methods import get_estimator
+from ...methods.loading import load_method
 from ...support.arrays import white_level
+from ...support.devices import announce_device, pick_device
 from ...support.outputs import Output, open_folder
 from ...support.plots import to_png
-from ...support.tensors import pick_device
 from ..escaping import escape_plot
 
 CHANNELS = ("red", "green", "blue")
@@ -59,10 +60,11 @@ def survey_photos(
     force: bool = False,
 ) -> Survey:
     """Measure these photos and folders. With `plots`, also find each one's curves and draw them in that folder."""
-    get_estimator(method)
+    load_method(get_estimator(method), pick_device(device))
     place, names = str(pick_device(device)), output_names(gather_images(inputs, out=plots))
     targets = {path: plots / name.with_suffix(".curve.png") for path, name in names.items()} if plots else {}
     with open_folder(plots, "noise", targets.values(), inputs=names, force=force) if plots else nullcontext() as output:
+        announce_device(device)
         return Survey(
             *for_each(
                 lambda path: _measure(path, bits, method, place, output, targets.get(path)), names, "Measuring", 1

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from ...ops.tiles import tiled
-from ...support.tensors import has_fast_bfloat16
+from ...support.devices import has_fast_bfloat16
 from ...training import weights
 from ..curves import lift, viewing_gain
 from . import tone

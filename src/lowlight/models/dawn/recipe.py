@@ -10,10 +10,10 @@ from torch.nn import functional
 from ...methods import ENHANCERS
 from ...training.batches import Batch, BatchSource, random_crops
 from ...training.data import THUMBNAIL, TrainingData
-from ...training.loop import Objective, Phase, muon
+from ...training.phases import Objective, Phase, muon
 from ..curves import MAX_GAIN, lift, viewing_gain
-from ..losses import denoising_loss, log_error, noise_free
-from ..noisy_patches import many_cameras
+from ..losses import denoising_loss, log_error, psnr
+from ..noisy_patches import many_cameras, with_noise_free
 from . import tone
 from .denoiser import Denoiser
 from .exposures import exposure_pairs
@@ -49,9 +49,10 @@ def plan(preset: str, data: TrainingData) -> tuple[Dawn, list[Phase]]:
 
 def denoiser_phase(denoiser: Denoiser, draw: BatchSource, steps: int, lr: float) -> Phase:
     def with_jitter(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
-        return draw(rng, count) | {"jitter": rng.triangular(0, 1, 1.4, count).astype(np.float32)}
+        return with_noise_free(draw)(rng, count) | {"jitter": rng.triangular(0, 1, 1.4, count).astype(np.float32)}
 
-    return Phase(steps, 16, with_jitter, [Objective("denoiser", denoiser, partial(denoiser_loss, denoiser), muon(lr))])
+    objective = Objective("denoiser", denoiser, lambda batch: denoising_loss(*_denoise(denoiser, batch)), muon(lr))
+    return Phase(steps, 16, with_jitter, [objective], figures=lambda batch: {"PSNR": psnr(*_denoise(denoiser, batch))})
 
 
 def tone_phase(head: tone.ToneHead, draw: BatchSource, steps: int, lr: float) -> Phase:
@@ -63,10 +64,11 @@ def tone_phase(head: tone.ToneHead, draw: BatchSource, steps: int, lr: float) ->
     )
 
 
-def denoiser_loss(denoiser: Denoiser, batch: Batch) -> torch.Tensor:
+def _denoise(denoiser: Denoiser, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
+    """The denoiser's output and its target, both lifted."""
     # In use the gain suits the whole photo, so a patch may be lifted well past mid grey, or hardly at all.
     gain = (viewing_gain(batch["low"]) ** batch["jitter"].view(-1, 1, 1, 1)).clamp_max(MAX_GAIN)
-    return denoising_loss(denoiser(lift(batch["low"], gain), gain), lift(noise_free(batch), gain))
+    return denoiser(lift(batch["low"], gain), gain), lift(batch["dark"], gain)
 
 
 def tone_loss(head: tone.ToneHead, batch: Batch) -> torch.Tensor:

@@ -11,6 +11,7 @@ from torch import nn
 from torch.nn import functional
 
 from ...baselines.noise.planes import sort
+from ...support.tensors import resident
 from ..curves import MAX_GAIN, MID_GREY, lift, odds, viewing_gain
 
 THUMBNAIL = 96
@@ -23,6 +24,8 @@ FEATURES = 1 + 3 * len(QUANTILES) + 5 * (len(BANDS) - 1)
 SIZES = (3, 3, 1, 1, DEGREE)
 BLACKS, GAINS, SATURATION = slice(0, 3), slice(3, 6), 6
 ORDERS = range(1, DEGREE + 1)
+# Rising control points make a rising polynomial; this matrix turns them into its plain coefficients.
+TO_POWERS = tuple(tuple((-1.0) ** (k - i) * math.comb(DEGREE, k) * math.comb(k, i) for k in ORDERS) for i in ORDERS)
 
 
 def meter(pixels: torch.Tensor) -> torch.Tensor:
@@ -38,7 +41,7 @@ def describe(pixels: torch.Tensor, gain: torch.Tensor) -> torch.Tensor:
     """N×3×H×W -> N×FEATURES. Only the distribution of colours is kept: 200 photos are too few to learn content from."""
     z = lift(pixels, gain).flatten(2)
     count = z.shape[2]
-    ranks = [round(share * (count - 1)) for share in QUANTILES]
+    ranks = resident(tuple(round(share * (count - 1)) for share in QUANTILES), z.device)
     grey, order = z.mean(1).sort()
     highest, lowest = z.amax(1), z.amin(1)
     tones = [grey[:, ranks], sort(highest)[:, ranks], sort(lowest)[:, ranks]]
@@ -57,10 +60,7 @@ def apply(x: torch.Tensor, settings: torch.Tensor, lamps: torch.Tensor | float =
     black, log_gain, log_saturation, keep, log_steps = settings[..., None, None].split(SIZES, 1)
     x = ((x - black) / (1 - black)).clamp(0, 1)
     z = lift(x, log_gain.exp())
-    # Rising control points make a rising polynomial; this matrix turns them into its plain coefficients.
-    to_powers = x.new_tensor(
-        [[(-1) ** (k - i) * math.comb(DEGREE, k) * math.comb(k, i) for k in ORDERS] for i in ORDERS]
-    )
+    to_powers = resident(TO_POWERS, x.device).to(x.dtype)
     coefficients = (log_steps.flatten(1).softmax(1).cumsum(1) @ to_powers)[..., None, None, None].unbind(1)
     y = coefficients[-1]
     for coefficient in reversed(coefficients[:-1]):

@@ -1,5 +1,6 @@
 """How NAI2 is trained: on dark photos alone, with its two parts updated in turn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -9,11 +10,11 @@ import torch
 from ...synth.camera.presets import REDUCED
 from ...training.batches import Batch, BatchSource, random_crops, synthetic_patches
 from ...training.data import TrainingData
-from ...training.loop import Objective, Phase, adam, constant, muon
+from ...training.phases import Objective, Phase, adam, constant, cosine, muon
 from ..curves import MID_GREY, lift, odds, viewing_gain
-from ..losses import denoising_loss, log_error, noise_free
-from ..noisy_patches import many_cameras
-from .losses import noise_removal_loss, recovery_loss
+from ..losses import denoising_loss, log_error
+from ..noisy_patches import many_cameras, with_noise_free
+from .losses import noise_removal_loss, recovery_loss, total_variation_loss
 from .network import PAPER_WIDTHS, Nai2
 
 BATCH = 16
@@ -27,14 +28,14 @@ class Hyperparameters:
     widths: tuple[int, ...] = PAPER_WIDTHS
     gate: float = 0.0
     lifted: bool = False
-    warm_up: int = (
-        0  # the denoiser's steps on synthetic pairs, before the paper's training; the interpolator gets a quarter
-    )
+    warm_up: int = 0  # the denoiser's steps on synthetic pairs, which come first; the interpolator gets a quarter
     steps: int = 4000
     crop: int = 128
     k: float = 10.0
+    tv: float | None = None  # λ of Eq. 8 as it is printed, in place of the program's form with k
     interpolator_lr: float = 1e-4
     denoiser_lr: float = 1e-4
+    schedule: Callable[[float], float] = constant
 
 
 _SHIPPED = Hyperparameters(
@@ -48,6 +49,23 @@ _SHIPPED = Hyperparameters(
     denoiser_lr=1e-6,
 )
 RECIPES = {"paper": Hyperparameters(), "shipped": _SHIPPED, "quick": replace(_SHIPPED, warm_up=450, steps=100, crop=64)}
+
+_PRINTED = Hyperparameters(
+    widths=(16, 32, 48), crop=64, tv=1.5, interpolator_lr=1e-3, denoiser_lr=1e-3, schedule=cosine
+)
+AS_PRINTED = {
+    "paper": Hyperparameters(tv=_PRINTED.tv),
+    "shipped": _PRINTED,
+    "quick": replace(_PRINTED, steps=600, crop=32, interpolator_lr=3e-3),
+}
+
+
+def plan_as_printed(preset: str, data: TrainingData) -> tuple[Nai2, list[Phase]]:
+    """The paper's network and its two losses, on one dataset's dark photos, with nothing added."""
+    recipe = AS_PRINTED[preset]
+    network = Nai2(recipe.widths)
+    dark = data.patches() if data.is_patch_set else random_crops({"low": data.dark_photos(["lol"])}, recipe.crop)
+    return network, [alternating_phase(network, dark, recipe)]
 
 
 def plan(preset: str, data: TrainingData) -> tuple[Nai2, list[Phase]]:
@@ -67,9 +85,10 @@ def plan(preset: str, data: TrainingData) -> tuple[Nai2, list[Phase]]:
 def denoiser_warm_up(network: Nai2, pairs: BatchSource, steps: int) -> Phase:
     def loss(batch: Batch) -> torch.Tensor:
         gain = viewing_gain(batch["low"])
-        return denoising_loss(lift(network.denoiser(batch["low"]), gain), lift(noise_free(batch), gain))
+        return denoising_loss(lift(network.denoiser(batch["low"]), gain), lift(batch["dark"], gain))
 
-    return Phase(steps, BATCH, pairs, [Objective("denoiser warm-up", network.denoiser, loss, muon(0.015))])
+    objective = Objective("denoiser warm-up", network.denoiser, loss, muon(0.015))
+    return Phase(steps, BATCH, with_noise_free(pairs), [objective])
 
 
 def interpolator_warm_up(network: Nai2, thumbnails: list[np.ndarray], steps: int) -> Phase:
@@ -93,14 +112,15 @@ def alternating_phase(network: Nai2, dark: BatchSource, recipe: Hyperparameters)
         return recovery_loss(network.interpolator(denoised))
 
     def noise_removal(batch: Batch) -> torch.Tensor:
-        return noise_removal_loss(network.denoiser(batch["low"]), batch["low"], k=recipe.k)
+        u, x = network.denoiser(batch["low"]), batch["low"]
+        return total_variation_loss(u, x, weight=recipe.tv) if recipe.tv else noise_removal_loss(u, x, k=recipe.k)
 
     parts = (
         ("recovery", network.interpolator, recovery, adam(recipe.interpolator_lr)),
         ("noise removal", network.denoiser, noise_removal, adam(recipe.denoiser_lr)),
     )
     objectives = [
-        Objective(*part, schedule=constant, clip=0.01, active=lambda step, turn=turn: step // TURN % 2 == turn)  # type: ignore[misc]
+        Objective(*part, schedule=recipe.schedule, clip=0.01, active=lambda step, turn=turn: step // TURN % 2 == turn)  # type: ignore[misc]
         for turn, part in enumerate(parts)
     ]
     return Phase(recipe.steps, BATCH, dark, objectives)

@@ -6,6 +6,7 @@ from torch.nn import functional
 
 PATCH = 32
 WIDTH = 160
+CELLS_AT_ONCE = 512
 CPU_CHUNK = 8  # patches whose full-resolution features stay in the cache
 
 
@@ -110,3 +111,11 @@ class ProgressiveNet(nn.Module):
             ts.append(t)
             sigmas.append(sigma)
         return torch.stack(ts), torch.stack(sigmas)
+
+
+@torch.no_grad()
+def estimate_cells(network: ProgressiveNet, batch: torch.Tensor) -> torch.Tensor:
+    """N×3×H×W -> N×2×rows×columns: the last round's t and noise level in each whole 32×32 cell."""
+    cells = batch.unfold(2, PATCH, PATCH).unfold(3, PATCH, PATCH).permute(0, 2, 3, 1, 4, 5)
+    found = [torch.stack(network(part))[:, -1] for part in cells.flatten(0, 2).split(CELLS_AT_ONCE)]
+    return torch.cat(found, 1).view(2, *cells.shape[:3]).transpose(0, 1)

@@ -14,11 +14,10 @@ from ...ops.guided import guided_filter
 from ...ops.tiles import pad_to_multiple
 from ...support.tensors import to_array, to_tensor
 from ...training import weights
-from .network import PATCH, ProgressiveNet
+from .network import PATCH, ProgressiveNet, estimate_cells
 
 DARKEST = 0.01  # the least illumination that is divided by
 WELL_LIT = 0.4
-PATCHES_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,10 @@ PLAIN = Finish(radius=0.04, eps=1e-3, power=1.0, gamma=1.0, noise_gain=2.2)
 TUNED = Finish(radius=1.0, eps=1e-2, power=0.82, gamma=0.35, noise_gain=1.1)
 
 
-@torch.no_grad()
 def estimate_maps(network: ProgressiveNet, image: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
     """1×3×H×W -> the last round's illumination and noise level, each H×W: a value per 32×32 cell, enlarged."""
     height, width = image.shape[2:]
-    cells = pad_to_multiple(image, PATCH)[0].unfold(1, PATCH, PATCH).unfold(2, PATCH, PATCH).permute(1, 2, 0, 3, 4)
-    found = [torch.stack(network(part))[:, -1] for part in cells.flatten(0, 1).split(PATCHES_AT_ONCE)]
-    coarse = torch.cat(found, 1).view(1, 2, *cells.shape[:2])
+    coarse = estimate_cells(network, pad_to_multiple(image, PATCH))
     t, sigma = functional.interpolate(coarse, scale_factor=PATCH, mode="bilinear")[0, :, :height, :width].cpu().numpy()
     return t, sigma
 

@@ -10,19 +10,36 @@ from ...support.errors import UserError
 from ...synth import EQ8
 from ...training.batches import Batch, BatchSource, mixture, synthetic_patches
 from ...training.data import TrainingData
-from ...training.loop import Objective, Phase, adam
+from ...training.phases import Objective, Phase, adam
 from .network import PATCH, ProgressiveNet
 
 ADAM_STEPS = {"quick": 500, "shipped": 6000}
+SHADOW = 64  # grey levels, in the brightest channel
+WELL_EXPOSED_SHARE, FEWEST_PHOTOS = 1 / 6, 20
 
 
-def plan(preset: str, data: TrainingData) -> tuple[ProgressiveNet, list[Phase]]:
+def plan(preset: str, data: TrainingData, *, as_published: bool = False) -> tuple[ProgressiveNet, list[Phase]]:
     network = ProgressiveNet()
     if data.is_patch_set:
-        draw = _checked(data.patches(), data)
+        draw = mixture(*map(_checked, data.each()))
+    elif as_published:
+        draw = eq8_patches(best_exposed(data.clean_photos()[0]), lighter=False)
     else:
         draw = eq8_patches(data.clean_photos()[0], lighter=preset != "paper")
-    return network, [paper_phase(network, draw) if preset == "paper" else adam_phase(network, draw, ADAM_STEPS[preset])]
+    if preset == "paper":
+        phase = paper_phase(network, draw)
+    else:
+        phase = adam_phase(network, draw, ADAM_STEPS[preset], relative=not as_published)
+    return network, [replace(phase, figures=partial(errors, network))]
+
+
+plan_as_published = partial(plan, as_published=True)
+
+
+def best_exposed(photos: list[np.ndarray]) -> list[np.ndarray]:
+    """The photos with the least shadow. A shadow that is labelled as fully lit teaches IM-Net to read t too high."""
+    ranked = sorted(photos, key=lambda photo: np.mean(photo[::2, ::2].max(2) < SHADOW))
+    return ranked[: max(FEWEST_PHOTOS, round(WELL_EXPOSED_SHARE * len(photos)))]
 
 
 def eq8_patches(photos: list[np.ndarray], *, lighter: bool) -> BatchSource:
@@ -43,8 +60,9 @@ def paper_phase(network: ProgressiveNet, draw: BatchSource) -> Phase:
     return Phase(50_000, 128, draw, [objective])
 
 
-def adam_phase(network: ProgressiveNet, draw: BatchSource, steps: int) -> Phase:
-    return Phase(steps, 48, draw, [Objective("relative", network, partial(relative_loss, network), adam(1e-3))])
+def adam_phase(network: ProgressiveNet, draw: BatchSource, steps: int, *, relative: bool = True) -> Phase:
+    name, loss = ("relative", relative_loss) if relative else ("MSE", plain_loss)
+    return Phase(steps, 48, draw, [Objective(name, network, partial(loss, network), adam(1e-3))])
 
 
 def plain_loss(network: ProgressiveNet, batch: Batch) -> torch.Tensor:
@@ -59,8 +77,18 @@ def relative_loss(network: ProgressiveNet, batch: Batch) -> torch.Tensor:
     return errors[0].square().mean() + errors[1].square().mean()
 
 
-def _checked(draw: BatchSource, data: TrainingData) -> BatchSource:
-    some = draw(np.random.default_rng(0), 64)
+def errors(network: ProgressiveNet, batch: Batch) -> dict[str, torch.Tensor]:
+    """The last round's mean absolute errors."""
+    t, sigma = (rounds[-1] for rounds in network(batch["low"]))
+    return {
+        "error in t": (t - batch["t"]).abs().mean(),
+        "error in σ (0–255)": 255 * (sigma - batch["sigma"]).abs().mean(),
+    }
+
+
+def _checked(data: TrainingData) -> BatchSource:
+    some = (draw := data.patches())(np.random.default_rng(0), 64)
     if some["low"].shape[1] != PATCH or "exposure" in some:
-        raise UserError(f"progretinex needs {PATCH}×{PATCH} Eq. 8 patches: make {data.source} with synth's defaults")
+        cure = f"make {data.sources[0]} with synth's defaults"
+        raise UserError(f"progretinex needs {PATCH}×{PATCH} Eq. 8 patches: {cure}")
     return draw
