@@ -28,13 +28,116 @@ lol:
 lolv2:
   kind: paired
   about: LOL-v2, the real captures
+  count: 789
+  test_count: 100
   credit: Yang et al., TIP 2021
   terms: not checked
-  address: https://huggingface.co/datasets/okhater/lolv2-real
+  address: https://drive.google.com/file/d/1Ou9EljYZW8o5dbDCf9R34FS8Pd8kEp2U
   layout: [folders]
+  skip: (^|/)Synthetic/
   test_scenes_in: [lol]
+  known_by: low00(69\d|7[0-8]\d)
   note: most of its test pairs lie in LOL's training set, so it does not test a method that was trained on LOL
-  manual: download the dataset's files
+  downloads: &lolv2-archive
+    - url: https://huggingface.co/datasets/CHXD-Liquidity/lol-v2/resolve/main/LOL-v2.zip  # a third party's mirror
+
+lolv2-syn:
+  kind: paired
+  about: LOL-v2, the synthetic pairs
+  count: 1000
+  test_count: 100
+  credit: Yang et al., TIP 2021
+  terms: not checked
+  address: https://drive.google.com/file/d/1Ou9EljYZW8o5dbDCf9R34FS8Pd8kEp2U
+  layout: [folders]
+  skip: (^|/)Real_captured/
+  note: its dark photos were darkened by its authors, and not captured
+  downloads: *lolv2-archive
+
+lsrw: &lsrw
+  kind: paired
+  about: LSRW, real pairs from a Huawei phone and a Nikon camera
+  credit: Hai et al., JVCIR 2023
+  terms: not checked
+  address: https://pan.baidu.com/s/1UxFllrtRSh4E8ir8LdTb9w
+  layout: [folders]
+  manual: download and unpack the set, with the code that the README of its paper, R2RNet, gives
+
+lsrw-huawei:
+  <<: *lsrw
+  about: LSRW, the phone's pairs
+  within: lsrw
+  skip: (^|/)Nikon/
+
+lsrw-nikon:
+  <<: *lsrw
+  about: LSRW, the camera's pairs
+  within: lsrw
+  skip: (^|/)Huawei/
+
+sid:
+  kind: paired
+  about: SID, short and long exposures from its Sony camera
+  credit: Chen et al., CVPR 2018
+  terms: not checked
+  address: https://github.com/cchen156/Learning-to-See-in-the-Dark
+  layout: [folders]
+  suffixes: [.arw, .npy, .png, .jpg, .tif, .tiff]
+  skip: (^|/)Fuji/
+  test: (^|/)1\d{4}_  # the first digit of a scene's number is its split
+  validation: (^|/)2\d{4}_
+  note: its frames are scored as they are stored, and papers develop and reduce them in their own ways
+  manual: download and unpack the Sony archive, or the NumPy copy that Retinexformer's README links to
+
+smid:
+  kind: paired
+  about: SMID, dark clips of still scenes, each with one long exposure
+  credit: Chen et al., ICCV 2019
+  terms: not checked
+  address: https://github.com/caiyuanhao1998/Retinexformer
+  layout: [folders]
+  suffixes: [.npy, .png, .jpg, .tif, .tiff]
+  skip: half[^/]*$  # reduced copies of the references
+  test_list: te[sx]t_list.txt
+  note: every frame is scored at its stored size, and papers take fewer and reduce them
+  manual: download and unpack SMID, and download its list of test scenes
+
+sdsd: &sdsd
+  kind: paired
+  about: SDSD, dark and normal clips, indoors and outdoors
+  credit: Wang et al., ICCV 2021
+  terms: not checked
+  address: https://github.com/dvlab-research/SDSD
+  layout: [parts]
+  suffixes: [.npy, .png, .jpg, .tif, .tiff]
+  test: (^|/)(pair(1|4|9|11|19|21)|MVI_(0898|0906|0918|0928|0975|0997|1001|1003|1026|1030))(_2)?/
+  validation: (pair|MVI_)\d*[05](_2)?/  # whole clips
+  note: its test clips are unchecked against its authors' list, and papers reduce the frames
+  manual: download and unpack the indoor or the outdoor clips, or both
+
+sdsd-indoor:
+  <<: *sdsd
+  about: SDSD, the indoor clips
+  within: sdsd
+  skip: outdoor|MVI_
+
+sdsd-outdoor:
+  <<: *sdsd
+  about: SDSD, the outdoor clips
+  within: sdsd
+  skip: indoor|(^|/)pair\d
+
+lol-blur:
+  kind: paired
+  about: LOL-Blur, clips that were darkened and blurred
+  credit: Zhou et al., ECCV 2022
+  terms: not checked
+  address: https://github.com/sczhou/LEDNet
+  layout: [folders]
+  keep: (^|/)(low_blur|high_sharp_scaled)/
+  validation: \d[05]/  # whole clips
+  note: its inputs here are those of low_blur, and some papers take those of low_blur_noise
+  manual: download and unpack the set
 
 mit:
   kind: paired
@@ -42,10 +145,11 @@ mit:
   count: 5000
   credit: Bychkovsky et al., CVPR 2011
   terms: research only
-  address: https://data.csail.mit.edu/graphics/fivek/
+  address: https://drive.google.com/file/d/11HEUmchFXyepI4v3dhjnDnmhW_DgwfRR
   layout: [folders]
   note: every paper exports and splits it in its own way, so figures do not carry over
-  manual: accept the terms, download the photos, and export the inputs and one expert's versions at one size, into train and test
+  # The official files, at https://data.csail.mit.edu/graphics/fivek/, are RAW inputs and ProPhoto TIFFs of another size.
+  manual: download and unpack the sRGB export, which is for research only
 
 empa:
   kind: paired
@@ -69,7 +173,7 @@ sice:
   address: https://github.com/csjcai/SICE
   layout: [folders, sequences]
   note: it has no official split
-  manual: download and unpack the sequences
+  manual: download and unpack either part, or both
 
 polyu:
   kind: paired
@@ -81,7 +185,8 @@ polyu:
   terms: non-commercial
   address: https://github.com/csjunxu/PolyU-Real-World-Noisy-Images-Dataset
   layout: [folders, names]
-  manual: download the cropped images
+  keep: (^|/)CroppedImages/
+  manual: download and unpack the repository
 
 sidd:
   kind: paired
@@ -136,8 +241,19 @@ lime:
   test_only: true
   credit: Guo et al., TIP 2017
   terms: none stated
-  address: http://cs.tju.edu.cn/orgs/vision/~xguo/LIME.htm
-  manual: download the page's test images
+  address: https://sites.google.com/view/xjguo/lime
+  keep: (^|/)LIME/
+  downloads:  # Zero-DCE's copy
+    - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE/e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd/Zero-DCE_code/data/test_data/LIME/1.bmp
+    - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE/e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd/Zero-DCE_code/data/test_data/LIME/2.bmp
+    - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE/e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd/Zero-DCE_code/data/test_data/LIME/3.bmp
+    - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE/e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd/Zero-DCE_code/data/test_data/LIME/4.bmp
+    - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE/e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd/Zero-DCE_code/data/test_data/LIME/5.bmp
+    - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE/e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd/Zero-DCE_code/data/test_data/LIME/6.bmp
+    - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE/e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd/Zero-DCE_code/data/test_data/LIME/7.bmp
+    - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE/e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd/Zero-DCE_code/data/test_data/LIME/8.bmp
+    - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE/e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd/Zero-DCE_code/data/test_data/LIME/9.bmp
+    - url: https://raw.githubusercontent.com/Li-Chongyi/Zero-DCE/e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd/Zero-DCE_code/data/test_data/LIME/10.bmp
 
 mef:
   kind: unpaired
@@ -147,8 +263,9 @@ mef:
   test_only: true
   credit: Ma et al., TIP 2015
   terms: none found
-  address: http://ivc.uwaterloo.ca/database/MEF/MEF-Database.php
-  manual: download the database and keep one dark frame of each source sequence
+  address: &unpaired-sets https://drive.google.com/drive/folders/1RR50EJYGIHaUYwq4NtK7dx8faMSvX8Xp  # Retinexformer's copies
+  keep: (^|/)MEF(Database)?/
+  manual: download and unpack MEF
 
 npe:
   kind: unpaired
@@ -156,16 +273,21 @@ npe:
   test_only: true
   credit: Wang et al., TIP 2013
   terms: not checked
-  manual: ask the authors of NPE for the photos
+  address: *unpaired-sets
+  keep: (^|/)NPE/  # without NPE-ex
+  manual: download and unpack NPE
 
 vv:
   kind: unpaired
   about: VV, photos with both well and badly exposed parts
+  count: 24
+  test_count: 24
   test_only: true
   credit: Vonikakis
   terms: not checked
-  address: https://sites.google.com/site/vonikakis/datasets
-  manual: download the page's set of challenging photos for enhancement
+  address: *unpaired-sets
+  keep: (^|/)VV/
+  manual: download and unpack VV
 
 night:
   kind: unpaired
@@ -192,7 +314,24 @@ bsds500:
   terms: research and education
   address: https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/resources.html
   part: train  # its validation photos include cbsd68
-  manual: download and unpack BSDS500
+  keep: (^|/)BSDS500/data/images/train/
+  downloads:
+    - url: https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/BSR/BSR_bsds500.tgz
+      sha256: 97e49d31764f3912f0c4122707d53062ac9e783ba0f095e447a4d53c1a41af8e
+
+div2k:
+  kind: clean
+  about: DIV2K, 800 training and 100 validation photos of 2K resolution, in 4 GB
+  count: 900
+  credit: Agustsson and Timofte, CVPR Workshops 2017
+  terms: not checked
+  address: https://data.vision.ee.ethz.ch/cvl/DIV2K/
+  keep: (^|/)DIV2K_(train|valid)_HR/
+  downloads:
+    - url: https://data.vision.ee.ethz.ch/cvl/DIV2K/DIV2K_train_HR.zip
+      sha256: 9d0b9c463f6e35b6c62cc6a930ee2224f670b34c1df841a57670f9acf0f6c335
+    - url: https://data.vision.ee.ethz.ch/cvl/DIV2K/DIV2K_valid_HR.zip
+      sha256: 20dd31fd84d777bc1cf5d6b7654a3f569c0aec74458ae094122ad1d0489900fc
 
 cbsd68:
   kind: clean
@@ -203,7 +342,22 @@ cbsd68:
   credit: Martin et al., ICCV 2001
   terms: research and education
   address: https://www2.eecs.berkeley.edu/Research/Projects/CS/vision/grouping/resources.html
-  manual: download the Berkeley photos and keep the 68 of CBSD68
+  keep: (^|CBSD68/)original_png/
+  downloads:
+    - url: https://github.com/clausmichele/CBSD68-dataset/archive/51a07a95884ac7c8bdd5d1614f9da781adc3c4a0.zip
+
+kodak:
+  kind: clean
+  about: the Kodak suite, test photos for denoising
+  count: 24
+  test_count: 24
+  test_only: true
+  credit: Eastman Kodak
+  terms: not checked
+  address: http://r0k.us/graphics/kodak/
+  keep: (^|/)PhotoCD_PCD0992/
+  downloads:
+    - url: https://github.com/MohamedBakrAli/Kodak-Lossless-True-Color-Image-Suite/archive/refs/heads/master.zip
 
 dorf:
   kind: table
@@ -221,10 +375,11 @@ niqe:
   about: NIQE's model of pristine images
   credit: Mittal et al., SPL 2013
   terms: any use, with its notice
-  address: http://live.ece.utexas.edu/research/quality/niqe.zip
+  address: http://live.ece.utexas.edu/research/quality/niqe_release.zip
   any_of: [modelparameters.mat]
   downloads:
-    - url: http://live.ece.utexas.edu/research/quality/niqe.zip
+    - url: https://raw.githubusercontent.com/roimehrez/PIRM2018/d585552a22b4eb95ddcb23a6edb74a0a3a5d6fbf/utils/niqe_release/modelparameters.mat
+      sha256: fa2aa4d12dd9595c3fb6bf8b4e1a15c79d5d1469238d0901c88dead195be578d
 
 sci:
   kind: weights
@@ -434,3 +589,13 @@ retinexformer:
   address: https://drive.google.com/drive/folders/1ynK5hfQachzc8y96ZumhkPPDXzHJwaQV
   all_of: [LOL_v1.pth]
   manual: download the weights for LOL-v1 as LOL_v1.pth
+
+vgg16:
+  kind: weights
+  about: torchvision's ImageNet weights for VGG-16, in 553 MB, which only EnlightenGAN's training needs
+  credit: Simonyan and Zisserman, ICLR 2015; torchvision
+  terms: BSD-3-Clause
+  address: https://huggingface.co/timm/vgg16.tv_in1k
+  downloads:
+    - url: https://huggingface.co/timm/vgg16.tv_in1k/resolve/main/model.safetensors
+      sha256: 57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8

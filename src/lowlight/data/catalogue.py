@@ -2,8 +2,9 @@
 
 import functools
 import os
+import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import yaml
 
 from ..support.errors import UserError, unknown_name
 from ..support.progress import note
-from .folders import list_images
+from .folders import LITTER_FOLDERS, list_images
 from .formats import IMAGE_SUFFIXES
 
 CATALOGUE_FILE = Path(__file__).parents[1] / "datasets.yaml"
@@ -43,13 +44,18 @@ class Entry:
     address: str = ""
     layout: tuple[str, ...] = ("photos",)  # the rules in datasets/layouts that may load it, in order
     suffixes: Collection[str] = IMAGE_SUFFIXES
+    within: str = ""  # the set whose folder it is a part of
+    keep: str = ""  # a pattern for the paths of its files, where its archive holds more,
+    skip: str = ""  # and one for those that are never its own
     count: int = 0  # photos or references in the whole set,
     test_count: int = 0  # and in its test split
     test_only: bool = False  # nothing may be trained on it
     test: str = ""  # a pattern for the names of its test images, where no folder sets them apart,
     validation: str = ""  # and for the training images that are held out, where every fifth would cut through scenes
+    test_list: str = ""  # or the file that lists its test scenes' folders
     unused: tuple[str, ...] = ()  # training files that are left out, as showing or suspected of showing a test scene
     test_scenes_in: tuple[str, ...] = ()  # the sets whose training splits show its test scenes
+    known_by: str = ""  # a pattern for all its test images' names: wherever they are loaded, its note is a warning
     any_of: tuple[str, ...] = ()  # a table is present if one of these files is,
     all_of: tuple[str, ...] = ()  # and weights that have no downloads if each of these patterns finds a file
     note: str = ""  # what a reader of its scores should know
@@ -60,7 +66,27 @@ class Entry:
 
     @property
     def folder(self) -> Path:
-        return data_home() / "weights" / self.name if self.kind == "weights" else data_home() / self.name
+        return (
+            data_home() / "weights" / self.name if self.kind == "weights" else data_home() / (self.within or self.name)
+        )
+
+    def holds(self, member: str) -> bool:
+        """Whether a path in its archive is that of one of its own files."""
+        path = Path(member)
+        if any(part.startswith(".") or part in LITTER_FOLDERS for part in path.parts):
+            return False
+        if self.kind == "table":
+            return path.name in self.any_of
+        skipped = self.skip and re.search(self.skip, member, re.IGNORECASE)
+        return path.suffix.lower() in self.suffixes and bool(re.search(self.keep, member)) and not skipped
+
+    def select(self, folder: Path, images: Iterable[Path]) -> list[Path]:
+        """Its own images, of a whole archive that was unpacked in `folder` or of files that were picked from one."""
+        paths = {path: "/".join(path.parts[len(folder.parts) :]) for path in images}
+        for entry in self, replace(self, keep=""):
+            if own := [path for path, member in paths.items() if entry.holds(member)]:
+                return own
+        return []
 
     def leaks_from(self, trained_on: Iterable[str]) -> list[str]:
         """Those of a method's training sets that show this set's test scenes.
@@ -76,7 +102,7 @@ class Entry:
             return all(any(folder.glob(name)) for name in self.all_of or (one.name for one in self.downloads))
         if self.kind == "table":
             return any((folder / name).is_file() for name in self.any_of)
-        return bool(list_images(folder, self.suffixes))
+        return bool(self.select(folder, list_images(folder, self.suffixes)))
 
 
 def data_home() -> Path:

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -18,10 +19,11 @@ from ..data.formats import IMAGE_SUFFIXES
 from ..data.images import read_image, write_image
 from ..support.errors import UserError, unknown_name
 from ..support.fingerprints import fingerprint
+from ..support.progress import note
 from .dataset import Dataset, Item
 from .layouts import LAYOUTS, arrange
 from .layouts.table import read_pairs
-from .splits import VALIDATION_STRIDE, find_splits, hold_out
+from .splits import VALIDATION_STRIDE, find_splits, hold_out, listed_scenes
 from .words import SPLIT_WORDS
 
 Source = str | os.PathLike[str] | Dataset
@@ -49,14 +51,28 @@ def load_dataset(name_or_folder: Source, split: str = "test", *, bits: int | Non
     if split not in SPLITS:
         raise unknown_name("split", split, SPLITS)
     entry, place = _locate(name_or_folder)
-    if entry is None:
-        name = Path(os.path.abspath(place.parent if place.is_file() else place)).name  # noqa: PTH100 (links keep theirs)
-        return Dataset(name, _choose(place, _read(place, None, split), split, None), split)
+    dataset = _load_entry(entry, split) if entry else _load_folder(place, split)
+    if split == "test" and dataset.entry and dataset.entry.known_by:
+        named = dataset.name if entry else f"{dataset.name}, which by its files' names is {dataset.entry.name}"
+        note(f"Warning on {named}: {dataset.entry.note}.")
+    return dataset
+
+
+def _load_folder(place: Path, split: str) -> Dataset:
+    name = Path(os.path.abspath(place.parent if place.is_file() else place)).name  # noqa: PTH100 (links keep theirs)
+    items = _choose(place, _read(place, None, split), split, None)
+    for entry in (entry for entry in entries().values() if entry.known_by and split == "test"):
+        if all(re.fullmatch(entry.known_by, item.low.stem) for item in items):
+            return Dataset(name, items, split, entry, entry.test_count * (len(items) < entry.test_count))
+    return Dataset(name, items, split)
+
+
+def _load_entry(entry: Entry, split: str) -> Dataset:
     if entry.name == SAMPLE:
         items = _sample_items()
         return Dataset(SAMPLE, {"train": items[:-1], "validation": items[-1:]}.get(split, items), split, entry)
-    splits = _read(place, entry, "all")
-    items = _choose(place, splits, split, entry)
+    splits = _read(entry.folder, entry, "all")
+    items = _choose(entry.folder, splits, split, entry)
     if split == "test" and entry.test_count:
         return Dataset(entry.name, items, split, entry, entry.test_count * (len(items) < entry.test_count))
     scenes = {item.high or item.low for part in splits.values() for item in part}
@@ -71,7 +87,8 @@ def load_datasets(sources: Source | Iterable[Source], split: str, bits: int | No
     counts = Counter(dataset.name for _, dataset in distinct.values())
     datasets: dict[str, Dataset] = {}
     for source, dataset in distinct.values():
-        if counts[dataset.name] > 1 and not dataset.entry and not isinstance(source, Dataset):
+        named = dataset.entry and dataset.entry.name == dataset.name
+        if counts[dataset.name] > 1 and not named and not isinstance(source, Dataset):
             dataset = replace(dataset, name="/".join(Path(os.path.abspath(source)).parts[-2:]))  # noqa: PTH100
         if datasets.setdefault(dataset.name, dataset) is not dataset:
             raise UserError(f"two datasets would both be called {dataset.name}: rename one, or run them apart")
@@ -119,7 +136,7 @@ def describe_status(entry: Entry) -> str:
     if entry.kind not in IMAGE_KINDS:
         return "present"
     try:
-        count = len(load_dataset(entry.folder, "all").only("clean"))
+        count = len(_load_entry(entry, "all").only("clean"))
     except UserError:
         return f"faulty: run toolkit data audit {entry.name}"
     return f"present ({count} of {entry.count})" if entry.count else f"present ({count})"
@@ -156,7 +173,8 @@ def _read(place: Path, entry: Entry | None, wanted: str) -> dict[str, list[Item]
         return read_pairs(tables[0])
 
     def read(*also: str) -> dict[str, list[Item]]:
-        splits = find_splits(place, find_inputs(place, entry.suffixes if entry else IMAGE_SUFFIXES, also=also))
+        images = find_inputs(place, entry.suffixes if entry else IMAGE_SUFFIXES, also=also)
+        splits = find_splits(place, entry.select(place, images) if entry else images)
         needed = splits if wanted == "all" else ("", wanted, "train" * (wanted != "test"))
         layouts = entry.layout if entry else LAYOUTS
         return {split: arrange(place, files, layouts) if split in needed else [] for split, files in splits.items()}
@@ -170,20 +188,23 @@ def _read(place: Path, entry: Entry | None, wanted: str) -> dict[str, list[Item]
 
 
 def _choose(place: Path, splits: dict[str, list[Item]], split: str, entry: Entry | None) -> list[Item]:
-    if entry and entry.test and "" in splits:
-        splits = dict(zip(("train", "test"), hold_out(splits[""], entry.test), strict=True))
+    if entry and "" in splits and (tested := entry.test or listed_scenes(place, entry.test_list)):
+        splits = dict(zip(("train", "test"), hold_out(splits[""], tested), strict=True))
     if split == "all":
         return [replace(item, name=f"{part}/" * bool(part) + item.name) for part in splits for item in splits[part]]
     if entry and entry.test_only and split != "test" and (split, entry.kind) != ("development", "clean"):
         raise UserError(f"{entry.name} has no {split} images, as it is kept for testing: use another dataset")
     source = "" if "" in splits else split if split in splits or split == "test" else "train"
     if source not in splits:
-        raise UserError(f"{place} has no {source} folder, only {' and '.join(splits)}: add one, or name a subfolder")
+        cure = "use `split='validation'`" if source == "test" and "validation" in splits else "add one"
+        raise UserError(f"{place} has no {source} folder, only {' and '.join(splits)}: {cure}, or name a subfolder")
     items = splits[source]
     if split in ("train", "validation") and "validation" not in splits:
         items = hold_out(items, entry.validation if entry else "")[split == "validation"]
     if entry and split != "test":
         items = [item for item in items if item.name not in entry.unused]
+    if not items and entry and (entry.test or entry.test_list):
+        raise UserError(f"{place} holds none of {entry.name}'s {split} scenes: add the rest of the set")
     if not items:
         raise UserError(f"{place} has too few images for a {split} split: give {VALIDATION_STRIDE} scenes or more")
     return items

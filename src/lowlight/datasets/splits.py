@@ -46,6 +46,17 @@ def _split_place(relative: Path) -> tuple[str, int, bool] | None:
     return plain[0] if plain else (*named[-1][:2], False) if named else None
 
 
+def listed_scenes(folder: Path, list_name: str) -> str:
+    """A pattern for the items in the scenes' folders that a text file names, one to a line. Empty if there is none."""
+    if not list_name:
+        return ""
+    if not (listing := min(folder.rglob(list_name), default=None)):
+        note(f"{folder} has no list of test scenes, so every scene counts as one: put test_list.txt there.")
+        return ""
+    scenes = listing.read_text("utf-8-sig", "replace").split()
+    return rf"(^|/)({'|'.join(map(re.escape, scenes))})/"
+
+
 def hold_out(items: Sequence[Item], pattern: str = "") -> tuple[list[Item], list[Item]]:
     """The items that stay, and those whose names match, or else every fifth. Frames of one reference stay together."""
     scenes = list(dict.fromkeys(item.high or item.low for item in items))

@@ -15,6 +15,7 @@ from ..splits import Files
 # In the order in which they are tried: each one's function, and what it looks like.
 LAYOUTS = {
     "folders": ("sides:by_folder", "{low,high}/NAME"),
+    "parts": ("sides:by_parts", "PART/{low,high}/NAME"),  # a user's folder gets no further than `folders` with these
     "sequences": ("sides:by_sequence", "SCENE/FRAME and Label/SCENE"),
     "names": ("sides:by_file_name", "NAME_{noisy,gt}"),
     "photos": ("photos:unpaired", "a folder of photos"),

@@ -14,7 +14,7 @@ from ..words import DARK, EITHER_ROLE, PLAIN_ROLES, REFERENCE, role, split_of, w
 from .photos import ask_for_table, name_items
 
 
-def by_folder(folder: Path, files: Files) -> list[Item] | None:
+def by_folder(folder: Path, files: Files, *, one_set: bool = False) -> list[Item] | None:
     """A folder of dark photos beside one of references: low and high, short and long, trainA and trainB."""
     children: dict[tuple[str, ...], dict[str, Files]] = defaultdict(lambda: defaultdict(dict))
     for path, relative in files.items():
@@ -32,13 +32,18 @@ def by_folder(folder: Path, files: Files) -> list[Item] | None:
         for whole, side in zip((darks, references), sides, strict=True):
             whole |= {path: Path(*parent * (len(groups) > 1), name) for path, name in side.items()}
     # Folders for each scene, or for each camera within a split, belong together. LOL-v2's two sets do not.
-    alike = len({re.sub(r"\d", "", "/".join(parent)) for parent in groups}) == 1
+    alike = one_set or len({re.sub(r"\d", "", "/".join(parent)) for parent in groups}) == 1
     inside = all(any(parent.parts in groups for parent in relative.parents) for relative in files.values())
     if not (inside and (alike or split_of(Path(os.path.commonpath(list(darks))).name))):
         raise ask_for_table(folder, f"it holds pairs among other things, such as those of {next(iter(darks)).parent}")
     if others := sorted(files.keys() - darks.keys() - references.keys()):
         note(f"Left out {len(others)} images that lie beside the pairs in {folder}, such as {others[0]}.")
     return _pair(folder, darks, references)
+
+
+def by_parts(folder: Path, files: Files) -> list[Item] | None:
+    """Several such pairs of folders that are known to be one set, as SDSD's indoor and outdoor clips are."""
+    return by_folder(folder, files, one_set=True)
 
 
 def _sides(folder: Path, folders: dict[str, Files]) -> tuple[Files, Files] | None:
