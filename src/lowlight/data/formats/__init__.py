@@ -32,6 +32,7 @@ SIGNATURES = {
     b"BM": "bitmap.bmp",
     b"GIF8": "bitmap.gif",
     b"#?": "bitmap.radiance",
+    b"\x93NUMPY": "arrays.decode",
     **{b"P%d" % kind: "bitmap.netpbm" for kind in range(1, 7)},
     **dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff.decode"),
     **dict.fromkeys((b"\xff\x0a", b"\0\0\0\x0cJXL "), "successors.jpeg_xl"),
