@@ -69,7 +69,7 @@ def test_terminal(name):
 @given(names)
 def test_latex(name):
     """Once escaped characters, known commands and whole groups are taken out, nothing that TeX acts on is left."""
-    commands = r"text(backslash|asciitilde|asciicircum|less|greater|bar|tt)|d?dag|dots"
+    commands = r"text(backslash|asciitilde|asciicircum|less|greater|bar|tt)|d?dag|dots|S"
     symbols = r"\\(times|pm|cdot|uparrow|downarrow|to|leq|geq|approx|alpha|beta|gamma|Delta|lambda|mu|sigma)|-|\^2"
     rest = re.sub(rf"\\[&%$#_{{}}]|\\({commands})(?={{)|\$({symbols})\$", "", escape_latex(name))
     assert not re.search(r"[\\&%$#_{}~^\[\]\n]", re.sub(r"\{[^{}\\]?\}", "", rest))

@@ -10,7 +10,8 @@ _LATEX = {
     **{character: f"{{{character}}}" for character in "[]*`"},  # these act after \\, or join into ligatures
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': r'\texttt{"}',
     "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "–": "--", "—": "---", "’": "'",
-    "†": r"\dag{}", "‡": r"\ddag{}", "…": r"\dots{}", "×": r"$\times$", "±": r"$\pm$", "−": "$-$", "·": r"$\cdot$",
+    "†": r"\dag{}", "‡": r"\ddag{}", "§": r"\S{}", "…": r"\dots{}",
+    "×": r"$\times$", "±": r"$\pm$", "−": "$-$", "·": r"$\cdot$",
     "↑": r"$\uparrow$", "↓": r"$\downarrow$", "→": r"$\to$", "≤": r"$\leq$", "≥": r"$\geq$", "≈": r"$\approx$",
     "²": "$^2$", "α": r"$\alpha$", "β": r"$\beta$", "γ": r"$\gamma$", "Δ": r"$\Delta$", "λ": r"$\lambda$",
     "μ": r"$\mu$", "µ": r"$\mu$", "σ": r"$\sigma$", "\0": "-{}",

@@ -5,7 +5,7 @@ import json
 import platform
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -39,7 +39,9 @@ class Results:
     figures: Mapping[str, Figure] = field(default_factory=dict)  # each is also saved as <key>.png
     record: Mapping[str, Any] = field(default_factory=dict)  # for run.json: seeds, settings, hashes of weights
     failures: Sequence[str] = ()  # one line each; the command's exit status is 1 if there are any
-    viewer: Mapping[str, Any] | None = None  # pictures for the report: see llie/viewer.py
+    captions: Mapping[str, str] = field(default_factory=dict)  # of the figures
+    files: Mapping[str, str] = field(default_factory=dict)  # more text files, by name
+    viewer: Callable[[Output], Mapping[str, Any]] | None = None  # writes the report's pictures: see llie/viewer.py
 
     @property
     def remarks(self) -> list[str]:
@@ -62,7 +64,7 @@ class Results:
 
 
 def write_results(results: Results, output: Output) -> None:
-    """Write the figures and FILES."""
+    """Write FILES, the figures and whatever else the results bring."""
     record = {
         "format_version": FORMAT_VERSION,
         "benchmark": results.title,
@@ -81,15 +83,17 @@ def write_results(results: Results, output: Output) -> None:
         to_csv(results.summary),
         "\n".join([*map(to_markdown, results.page), *remarks]),
         "\n".join(["% Needs \\usepackage{booktabs}", *map(to_latex, results.tables), "".join(comments)]),
-        _render_report(results, record, pictures),
+        _render_report(results, record, pictures, results.viewer(output) if results.viewer else None),
         json.dumps(record, indent=2, default=str) + "\n",
     )
     files = {f"{name}.png": picture for name, picture in pictures.items()}
-    files |= {name: text.encode() for name, text in zip(FILES, texts, strict=True)}
+    files |= {name: text.encode() for name, text in [*zip(FILES, texts, strict=True), *results.files.items()]}
     output.write_all({output.folder / name: content for name, content in files.items()})
 
 
-def _render_report(results: Results, record: Mapping[str, Any], pictures: Mapping[str, bytes]) -> str:
+def _render_report(
+    results: Results, record: Mapping[str, Any], pictures: Mapping[str, bytes], viewer: Mapping[str, Any] | None
+) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("lowlight.bench"),
         autoescape=True,
@@ -100,6 +104,7 @@ def _render_report(results: Results, record: Mapping[str, Any], pictures: Mappin
     return environment.get_template("report.html").render(
         results=results,
         record=record,
+        viewer=viewer,
         record_lines=json.dumps(record, indent=2, default=str, ensure_ascii=False).splitlines(),
         figures={name: base64.b64encode(picture).decode() for name, picture in pictures.items()},
     )

@@ -1,5 +1,7 @@
 """How far a mean can be trusted, and whether one method really beats the others."""
 
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -8,6 +10,7 @@ from .tables import Cell
 
 RESAMPLES = 8192
 SIGNIFICANCE = 0.05
+MANY = 1000  # past this many values, resampling only finds the normal law, slowly
 LEGEND = (
     "Brackets: bootstrap 95 % interval of the mean. * marks a clear winner: it beats every other method in a paired "
     "test at 5 %. A best mean without * may be chance."
@@ -19,6 +22,9 @@ def interval(values: ArrayLike) -> tuple[float, float]:
     values = np.asarray(values, float)
     if values.size < 2:
         return np.nan, np.nan
+    if values.size > MANY:
+        reach = NormalDist().inv_cdf(0.975) * values.std() / np.sqrt(values.size)
+        return float(values.mean() - reach), float(values.mean() + reach)
     random = np.random.default_rng(0)
     means = [random.choice(values, (RESAMPLES // 16, values.size)).mean(1) for _ in range(16)]
     low, high = np.percentile(means, [2.5, 97.5])
@@ -32,6 +38,8 @@ def paired_p_value(first: ArrayLike, second: ArrayLike) -> float:
     """
     differences = np.subtract(first, second, dtype=float)
     count = differences.size
+    if count > MANY:
+        return 2 * NormalDist().cdf(-abs(differences.sum()) / (np.linalg.norm(differences) or 1))
     if 2**count <= RESAMPLES:
         flips = (np.arange(2**count)[:, None] >> np.arange(count)) & 1
     else:

@@ -3,7 +3,7 @@
 import io
 import numbers
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -101,11 +101,12 @@ def to_markdown(table: Table) -> str:
     return "\n\n".join([f"### {escape_markdown(table.title)}", grid, *map(escape_markdown, table.notes)]) + "\n"
 
 
+def latex_row(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
 def to_latex(table: Table) -> str:
     """A float that needs only the booktabs package."""
-
-    def line(cells: Sequence[str]) -> str:
-        return " & ".join(cells) + r" \\"
 
     def show(cell: Cell) -> str:
         return rf"\textbf{{{escape_latex(cell.text)}}}" if cell.bold else escape_latex(cell.text)
@@ -117,10 +118,10 @@ def to_latex(table: Table) -> str:
 
     body = []
     for row in table.rows():
-        body.append(line([show(cell) for cell in row]))
+        body.append(latex_row([show(cell) for cell in row]))
         if any(cell.detail for cell in row):
             body[-1] += "[-3pt]"
-            body.append(line([rf"{{\tiny {escape_latex(cell.detail)}}}" if cell.detail else "" for cell in row]))
+            body.append(latex_row(rf"{{\tiny {escape_latex(cell.detail)}}}" if cell.detail else "" for cell in row))
     lines = [
         r"\begin{table*}[tp]",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
@@ -128,7 +129,7 @@ def to_latex(table: Table) -> str:
         r"\makebox[\linewidth]{%",  # a wide table then spills evenly into both margins
         rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in table.numeric())}}}",
         r"\toprule",
-        line([stack(heading) for heading in table.headings]),
+        latex_row([stack(heading) for heading in table.headings]),
         r"\midrule",
         *body,
         r"\bottomrule",

@@ -28,6 +28,15 @@ class Metric:
     digits: int  # the decimals worth printing
     note: str
 
+    @property
+    def arrow(self) -> str:
+        return "↑" if self.higher_is_better else "↓"
+
+    @property
+    def legend(self) -> str:
+        """A sentence for whoever meets its name in a table."""
+        return f"{self.name}: {self.note}; {'higher' if self.higher_is_better else 'lower'} is better."
+
     def score(self, output: np.ndarray, *, dark: np.ndarray, reference: np.ndarray | None = None) -> float:
         """Score an enhancer's output as the benchmarks do: on 8-bit images."""
         images = [output]
@@ -44,15 +53,21 @@ class Metric:
 
 # fmt: off
 METRICS = {metric.name: metric for metric in (
-    Metric("psnr", psnr, "reference", True, 2, "PSNR in dB over all RGB samples"),
-    Metric("ssim", ssim, "reference", True, 3, "SSIM, the mean over R, G and B"),
-    Metric("ssim_luma", ssim_luma, "reference", True, 3, "SSIM of the luma"),
+    Metric("psnr", psnr, "reference", True, 2, "peak signal-to-noise ratio to the reference, in dB, over RGB"),
+    Metric("ssim", ssim, "reference", True, 3, "structural similarity to the reference, the mean over R, G and B"),
+    Metric("ssim_luma", ssim_luma, "reference", True, 3, "SSIM of the luma, which is blind to colour noise"),
     Metric("psnr_gtmean", psnr_gtmean, "reference", True, 2, "PSNR after taking the brightness from the reference"),
-    Metric("loe", loe, "input", False, 1, "lightness order error against the dark input"),
+    Metric("loe", loe, "input", False, 1, "lightness order error: points that swap order since the dark input"),
     Metric("eme", eme, None, True, 1, "contrast within 8×8 blocks, which noise also raises"),
     Metric("de", de, None, True, 3, "entropy of the grey histogram, in bits"),
 )}
 # fmt: on
+_PYIQA_NOTES = {
+    "lpips": "perceptual distance from the reference in AlexNet's features, by pyiqa",
+    "lpips-vgg": "perceptual distance from the reference in VGG-16's features, by pyiqa",
+    "niqe": "distance from the statistics of natural photos, by pyiqa",
+    "fsim": "similarity to the reference in edges and phase, by pyiqa",
+}
 
 
 def get_metric(name: str, *, device: str = "cpu") -> Metric:
@@ -67,4 +82,5 @@ def get_metric(name: str, *, device: str = "cpu") -> Metric:
     iqa.load(name, device)
     paired, lower = known[name]["metric_mode"] == "FR", known[name].get("lower_better", False)
     function = functools.partial(iqa.score, name, device)
-    return Metric(name, function, "reference" if paired else None, not lower, 3, f"{name} by pyiqa")
+    note = _PYIQA_NOTES.get(name, f"pyiqa's metric of that name, {'with' if paired else 'without'} the reference")
+    return Metric(name, function, "reference" if paired else None, not lower, 3, note)

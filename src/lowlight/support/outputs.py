@@ -1,8 +1,8 @@
 """What a command may replace, and what it leaves behind.
 
 A file is replaced only if it proves that the same command wrote it and that nobody has edited it since. A PNG carries
-that proof in a text chunk, and a photo in another format after its end. Other files have their digests in a hidden
-ledger in the output folder.
+that proof in a text chunk, and a PDF or a photo in another format after its end. Other files have their digests in a
+hidden ledger in the output folder.
 """
 
 import hashlib
@@ -24,7 +24,7 @@ HEADER_BYTES = 33  # PNG's signature and its IHDR chunk, which must come first
 KEYWORD = b"tEXtlowlight\0"
 PNG_END = b"IEND\xaeB`\x82"
 TRAILER = b"\0lowlight\0"
-TRAILED_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".tif", ".tiff", ".webp")
+TRAILED_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pdf", ".tif", ".tiff", ".webp")
 STAMP_BYTES = 512
 
 

@@ -19,7 +19,7 @@ PANELS_ACROSS = 3
 
 def heading(metric: Metric) -> str:
     """Its name and its direction. A dagger marks the one that takes its brightness from the reference."""
-    return f"{metric.name}{' †' * (metric.name == 'psnr_gtmean')} {'↑' if metric.higher_is_better else '↓'}"
+    return f"{metric.name}{' †' * (metric.name == 'psnr_gtmean')} {metric.arrow}"
 
 
 def plot_quality_against_time(

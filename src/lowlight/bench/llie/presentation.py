@@ -1,6 +1,8 @@
 """The benchmark's summary and tables, and what their reader must be told."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,13 +15,21 @@ from ..results import Results
 from ..statistics import LEGEND, mean_cell
 from ..summary import summarise
 from ..tables import MISSING, Cell, Table
+from . import cost
 from .measure import Weights
+from .overlap import MARKS, explain_marks, saw_scenes
+from .paper import paper_files
 from .plot import heading, plot_quality_against_time
-from .viewer import make_viewer
+from .viewer import write_viewer
 
 FIRST_COLUMNS = ["dataset", "method", "n", "psnr", "ssim", "ssim_luma", "psnr_gtmean", "ms"]
+TIMES = ["ms", "per_second"]
 TEXT_COLUMNS = ["device", "output", "error", "undefined"]
 REFERENCE_NOTE = "† psnr_gtmean uses the reference to correct the brightness: never quote it as PSNR."
+PLOT_CAPTION = (
+    "Each dataset's first metric against time. A bar is the 95 % interval of the mean, and a dashed line is a method "
+    "that was not timed."
+)
 
 Metrics = Mapping[str, Sequence[Metric]]  # by dataset
 
@@ -33,39 +43,46 @@ def report(
     seed: int,
     saved: bool,
     scores: pd.DataFrame,
+    *,
+    single_file: bool = False,
 ) -> Results:
     """For each dataset the scores with and without a reference; then all datasets side by side; then the papers'."""
     known = {metric.name: metric for some in metrics.values() for metric in some}
-    scores = scores.reindex(columns=["dataset", "method", "image", *known, "ms", *TEXT_COLUMNS])
+    measurements = scores["image"].notna()  # the other rows are from `count_cost`
+    costs = scores[~measurements].reindex(columns=["method", *cost.COLUMNS]).set_index("method").astype(float)
+    scores = scores[measurements].reindex(columns=["dataset", "method", "image", *known, *TIMES, *TEXT_COLUMNS])
     scores[TEXT_COLUMNS] = scores[TEXT_COLUMNS].astype(object).fillna("")
-    remarks, parts, tables, notes = _method_notes(methods, weights), [], [], []
+    remarks, parts, tables = _method_notes(methods, weights), [], []
     measured: dict[str, set[str]] = {table.dataset: set() for table in all_published()}
     for dataset in datasets:
         here, title = scores[scores["dataset"] == dataset.name], dataset.describe()
         # A user's folder that happens to be called `lol` has no published figures.
         key = dataset.entry.name if dataset.entry and dataset.split == "test" else ""
-        rows = _summarise(here, metrics[dataset.name])
+        facts = costs.reindex(list(methods))
+        facts["saw_scenes"] = [saw_scenes(method, weights[label], dataset) for label, method in methods.items()]
+        rows = _summarise(here, metrics[dataset.name], facts)
         rows["trained_on"] = len(dataset) - rows["method"].map(here["method"].value_counts())
         rows["weights"] = [weights[label].words for label in rows["method"]]
         quoted = pd.DataFrame([published_columns(key, methods[label].published_as) for label in rows["method"]])
         parts.append(rows := rows.assign(synthetic=dataset.synthetic, partial=bool(dataset.whole)).join(quoted))
-        tables += _dataset_tables(title, rows[rows["trained_on"] == 0], metrics[dataset.name], remarks)
+        cautions = _dataset_notes(dataset, known.keys() - {metric.name for metric in metrics[dataset.name]})
         for label, count in rows.loc[rows["trained_on"] > 0, ["method", "trained_on"]].to_numpy():
-            notes.append(f"{label} was trained on {count} of the images of {dataset.name}, and is scored on the rest.")
+            cautions += [f"{label} was trained on {count} of the images of {dataset.name}, and is scored on the rest."]
+        own = _dataset_tables(title, rows[rows["trained_on"] == 0], metrics[dataset.name])
         if rows["trained_on"].any():
-            tables += _unseen_tables(dataset, here, rows, metrics[dataset.name], remarks)
+            own += _unseen_tables(dataset, here, rows, metrics[dataset.name], facts)
+        tables += [replace(table, notes=[*table.notes, *cautions, *remarks]) for table in own]
         measured[key] = {methods[label].published_as for label in rows.loc[rows["status"] == "ok", "method"]}
-        notes += _dataset_notes(dataset, known.keys() - {metric.name for metric in metrics[dataset.name]})
     summary = pd.concat(parts, ignore_index=True)
     summary = summary.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *summary.columns, *known])))
     comparable = summary.copy()
+    summary["params"] = summary["params"].astype("Int64")
     comparable.loc[summary["trained_on"] > 0, summary.columns.intersection(list(known))] = np.nan
     if len(datasets) > 1:
         tables.append(_across_datasets(comparable, datasets, metrics, remarks))
     if every_published:
         tables += [table for key, run in measured.items() if key and (table := _published_table(key, run))]
-    if devices := sorted(set(scores["device"]) - {""}):
-        notes.append(f"ms is the median time per image, after a warm-up, on {' and '.join(devices)}.")
+    photos = [dataset for dataset in datasets if dataset.files]  # a patch set's results are not kept
     sources = {label: str(method.outputs or method.target) for label, method in methods.items()}
     record = {
         label: {"source": sources[label], "weights": one.words, "weights_sha256": one.sha256, "error": one.error}
@@ -76,29 +93,33 @@ def report(
         scores,
         summary,
         tables,
-        notes,
         figures={"quality-time": plot_quality_against_time(comparable, datasets, metrics)},
+        captions={"quality-time": PLOT_CAPTION},
+        files=paper_files(comparable, datasets, methods, metrics),
         record={"methods": record, "metrics": {name: metric.note for name, metric in known.items()}, "seed": seed},
-        viewer=make_viewer(scores, datasets, metrics) if saved else None,
+        viewer=partial(write_viewer, scores, photos, methods, metrics, single_file) if saved and photos else None,
     )
 
 
-def _summarise(scores: pd.DataFrame, metrics: Sequence[Metric]) -> pd.DataFrame:
-    return summarise(scores, {metric.name: metric.higher_is_better for metric in metrics}, medians=["ms"])
+def _summarise(scores: pd.DataFrame, metrics: Sequence[Metric], facts: pd.DataFrame) -> pd.DataFrame:
+    """`facts` has more columns for each method."""
+    rows = summarise(scores, {metric.name: metric.higher_is_better for metric in metrics}, medians=TIMES)
+    devices = scores.groupby("method")["device"].agg(lambda names: " and ".join(sorted(set(names) - {""})))
+    return rows.join(facts.assign(device=devices), on="method")
 
 
-def _dataset_tables(title: str, rows: pd.DataFrame, metrics: Sequence[Metric], remarks: list[str]) -> list[Table]:
+def _dataset_tables(title: str, rows: pd.DataFrame, metrics: Sequence[Metric]) -> list[Table]:
     paired = [metric for metric in metrics if metric.needs == "reference"]
     blind = [metric for metric in metrics if metric.needs != "reference"]
-    tables = [_main_table(title, rows, paired or blind, remarks)]
+    tables = [_main_table(title, rows, paired or blind)]
     if paired and blind:
         frame, best = _scores(rows, blind)
-        tables.append(Table(f"{title}; without the reference", frame, best=best, notes=[LEGEND, *remarks]))
+        tables.append(Table(f"{title}; without the reference", frame, best=best, notes=_legends(rows, blind)))
     return tables if len(rows) else []
 
 
 def _unseen_tables(
-    dataset: Dataset, scores: pd.DataFrame, rows: pd.DataFrame, metrics: Sequence[Metric], remarks: list[str]
+    dataset: Dataset, scores: pd.DataFrame, rows: pd.DataFrame, metrics: Sequence[Metric], facts: pd.DataFrame
 ) -> list[Table]:
     """Means over different images do not compare, so a method that was trained on some meets the others on the rest."""
     common = scores[scores.groupby("image")["method"].transform("size") == len(rows)]
@@ -113,7 +134,7 @@ def _unseen_tables(
     return [
         table
         for title, group in zip(titles, groups, strict=True)
-        for table in _dataset_tables(title, _summarise(group, metrics), metrics, remarks)
+        for table in _dataset_tables(title, _summarise(group, metrics, facts), metrics)
     ]
 
 
@@ -131,7 +152,27 @@ def _cell(row: pd.Series, metric: Metric, *, with_interval: bool = True) -> Cell
     if pd.isna(row.get(name)):
         return Cell("failed" if row["status"] == "failed" else MISSING)
     low, high = (row[f"{name}_low"], row[f"{name}_high"]) if with_interval else (np.nan, np.nan)
-    return mean_cell(row[name], low, high, metric.digits, clear=bool(row[f"{name}_clear"]))
+    cell = mean_cell(row[name], low, high, metric.digits, clear=bool(row[f"{name}_clear"]))
+    return replace(cell, text=cell.text + MARKS.get(row["saw_scenes"], ""))
+
+
+def _legends(rows: pd.DataFrame, metrics: Sequence[Metric]) -> list[str]:
+    """What the headings and the signs of `_scores` mean."""
+    caution = [REFERENCE_NOTE] * any(metric.name == "psnr_gtmean" for metric in metrics)
+    return [*(metric.legend for metric in metrics), *caution, LEGEND, *explain_marks(rows["saw_scenes"])]
+
+
+def _cost_notes(rows: pd.DataFrame) -> list[str]:
+    """What the columns of time and cost mean, and which method ran where."""
+    places = rows.dropna(subset="ms").groupby("device", sort=False)["method"].agg(", ".join)
+    where = " and ".join(f"on {device}" + f" for {labels}" * (len(places) > 1) for device, labels in places.items())
+    notes = {
+        "ms": f"ms is the median time per image, after a warm-up, {where}.",
+        "per_second": "per second: images a second, when they are sent as a batch.",
+        "params": "params: the number of a network's parameters.",
+        "gflops": cost.explain_cost("GFLOPs"),
+    }
+    return [note for name, note in notes.items() if rows[name].notna().any()]
 
 
 def _direction(metric: Metric) -> str:
@@ -144,17 +185,20 @@ def _scores(rows: pd.DataFrame, metrics: Sequence[Metric]) -> tuple[pd.DataFrame
     return rows[["method"]].assign(**columns), best
 
 
-def _main_table(title: str, rows: pd.DataFrame, metrics: Sequence[Metric], remarks: list[str]) -> Table:
+def _main_table(title: str, rows: pd.DataFrame, metrics: Sequence[Metric]) -> Table:
     frame, best = _scores(rows, metrics)
     frame["ms"] = rows["ms"]
-    notes = [LEGEND, *[REFERENCE_NOTE] * any(metric.name == "psnr_gtmean" for metric in metrics), *remarks]
+    notes = [*_legends(rows, metrics), *_cost_notes(rows)]
     known = rows.dropna(axis="columns", how="all")
+    for name, column in {"per_second": "per second", "params": "params", "gflops": "GFLOPs"}.items():
+        if name in known:
+            frame[column] = rows[name]
     if quoted := [metric for metric in metrics if f"published_{metric.name}" in known]:
         frame[f"published ({' / '.join(metric.name for metric in quoted)})"] = [
             _published_cell(row, quoted) for _, row in rows.iterrows()
         ]
         notes.append(CAUTION)
-    return Table(title, frame, digits=1, best=best, notes=notes)
+    return Table(title, frame, digits={"ms": 1, "per second": 1, "params": 0, "GFLOPs": 3}, best=best, notes=notes)
 
 
 def _published_cell(row: pd.Series, metrics: Sequence[Metric]) -> Cell:
@@ -180,7 +224,7 @@ def _across_datasets(summary: pd.DataFrame, datasets: Sequence[Dataset], metrics
         column = f"mean of {len(alike)} ({heading(first)})"
         frame[column], best[column] = frame["method"].map(means), _direction(first)
     title = f"Across datasets ({'; '.join(dataset.describe() for dataset in datasets)})"
-    return Table(title, frame, digits=first.digits, best=best, notes=remarks)
+    return Table(title, frame, digits=first.digits, best=best, notes=[*explain_marks(summary["saw_scenes"]), *remarks])
 
 
 def _published_table(dataset: str, measured: Collection[str]) -> Table | None:

@@ -1,93 +1,127 @@
+// What is shown. Menus, pictures, table and command are all drawn from `state`, which the page's address holds.
 const $ = id => document.getElementById(id);
-const scenes = JSON.parse($("scenes").textContent);
-const view = {zoom: 1, x: 0, y: 0};  // x and y: the pictures' corner, in pane widths and heights
-const RAMP = [[0, 0, 4], [87, 16, 110], [188, 55, 84], [249, 142, 9], [252, 255, 164]];
-let latest = 0;
+const {methods, datasets} = JSON.parse($("index").textContent);
+const INPUT = ":input", REFERENCE = ":reference";
+const SIDES = new Map([[INPUT, "dark input"], ...methods.map(({label}) => [label, label]), [REFERENCE, "reference"]]);
+const state = {};
 
-function moveTo(zoom, x, y) {
-  const inside = offset => Math.min(0, Math.max(1 - zoom, offset));
-  Object.assign(view, {zoom, x: inside(x), y: inside(y)});
-  document.body.style.setProperty("--view", `translate(${view.x * 100}%, ${view.y * 100}%) scale(${zoom})`);
-  document.body.style.setProperty("--pixels", zoom > 2 ? "pixelated" : "auto");
-  $("zoom").value = Math.log2(zoom);
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
 }
 
-function zoomAbout(wanted, x, y) {
-  const zoom = Math.min(32, Math.max(1, wanted)), change = zoom / view.zoom;
-  moveTo(zoom, x - (x - view.x) * change, y - (y - view.y) * change);
+// {file, scores}, or {missing} with the reason. Nothing ever stands in for a missing picture.
+function version(image, side) {
+  if (side === INPUT) return image.input;
+  if (side === REFERENCE) return image.reference ?? {missing: "this dataset has none"};
+  return image.results[methods.findIndex(({label}) => label === side)];
 }
 
-function steer(pane) {
-  pane.onwheel = event => {
-    if (view.zoom === 1 && event.deltaY >= 0) return;  // let the page scroll on
-    event.preventDefault();
-    const box = pane.getBoundingClientRect();
-    zoomAbout(view.zoom * (event.deltaY < 0 ? 1.25 : 0.8), (event.x - box.x) / box.width, (event.y - box.y) / box.height);
+function address(changes = {}) {
+  const {dataset, image, left, right, metric, errors, split, sort, reversed, pair} = {...state, ...changes};
+  const zoomed = image === state.image && isZoomed();
+  const parts = {dataset: dataset.name, image: image.name, left, right, crop: zoomed && crop().join(), metric: metric.name,
+                 errors: errors && 1, split: split !== 50 && split.toFixed(1), sort, reversed: reversed && 1, pair: pair && 1};
+  return `#${new URLSearchParams(Object.entries(parts).filter(([, value]) => value))}`.replaceAll("%2C", ",");
+}
+
+function restore() {
+  const asked = new URLSearchParams(location.hash.slice(1)), unknown = [];
+  const pick = (key, choices, otherwise = choices[0]) => {
+    const found = choices.find(choice => (choice.name ?? choice) === asked.get(key));
+    if (found === undefined && asked.has(key)) unknown.push(`${key} “${asked.get(key)}”`);
+    return found ?? otherwise;
   };
-  pane.onpointermove = event => {
-    if (!event.buttons) return;
-    moveTo(view.zoom, view.x + event.movementX / pane.clientWidth, view.y + event.movementY / pane.clientHeight);
-  };
-  pane.ondblclick = () => moveTo(1, 0, 0);
+  const dataset = pick("dataset", datasets), sides = [...SIDES.keys()], split = parseFloat(asked.get("split"));
+  Object.assign(state, {
+    dataset, image: pick("image", dataset.images), metric: pick("metric", dataset.metrics),
+    left: pick("left", sides), right: pick("right", sides, sides.at(-2)), split: split >= 0 && split <= 100 ? split : 50,
+    errors: asked.has("errors"), sort: asked.get("sort"), reversed: asked.has("reversed"), pair: asked.has("pair"),
+  });
+  frame(asked.get("crop")?.split(",").map(Number));
+  draw();
+  if (unknown.length) Object.assign($("warning"), {hidden: false, textContent: `This report has no ${unknown.join(" and no ")}, so the view is not the link's.`});
 }
 
-async function draw(picture) {
-  const image = new Image();
-  await new Promise(done => Object.assign(image, {onload: done, src: picture}));
-  const context = Object.assign(document.createElement("canvas"), {width: image.width, height: image.height}).getContext("2d");
-  context.drawImage(image, 0, 0);
-  return [context, context.getImageData(0, 0, image.width, image.height)];
+// A step that Back undoes. Zooming, moving and the divider only amend the present step.
+let amending;
+function go(changes) {
+  settle();
+  const before = state.image;
+  Object.assign(state, changes);
+  if (state.image !== before) frame();
+  history.pushState(null, "", address());
+  draw();
 }
 
-// The mean absolute difference over R, G and B, on one scale for every method.
-async function errorMap(picture, reference) {
-  const [[context, pixels], [, truth]] = await Promise.all([draw(picture), draw(reference)]);
-  const a = pixels.data, b = truth.data;
-  for (let i = 0; i < a.length; i += 4) {
-    const error = (Math.abs(a[i] - b[i]) + Math.abs(a[i + 1] - b[i + 1]) + Math.abs(a[i + 2] - b[i + 2])) / 3;
-    const place = Math.min(error / 32, 3.999), step = Math.floor(place);
-    for (let c = 0; c < 3; c++) a[i + c] = RAMP[step][c] + (RAMP[step + 1][c] - RAMP[step][c]) * (place - step);
-  }
-  context.putImageData(pixels, 0, 0);
-  return context.canvas.toDataURL();
+function amend() {
+  drawView();
+  clearTimeout(amending);
+  amending = setTimeout(settle, 150);  // browsers limit how often the address may change
 }
 
-function offer(select, names, otherwise) {
-  const kept = names.indexOf(select.selectedOptions[0]?.textContent);
-  const index = names[select.selectedIndex] === names[kept] && kept >= 0 ? select.selectedIndex : kept;
-  select.replaceChildren(...names.map(name => new Option(name)));
-  select.selectedIndex = index < 0 ? otherwise : index;
+function settle() {
+  if (amending) history.replaceState(null, "", address());
+  amending = clearTimeout(amending);
 }
 
-async function show() {
-  const turn = ++latest, {versions, paired} = scenes[$("scene").selectedIndex];
-  const names = versions.map(version => version.name);
-  offer($("left"), names, 0);
-  offer($("right"), names, names.length - (paired ? 2 : 1));
-  $("errors").disabled = !paired;
-  const asErrors = paired && $("errors").checked, reference = versions.at(-1);
-  $("scale").hidden = !asErrors;
-  const pictures = await Promise.all(versions.map(async version =>
-    asErrors && version !== reference ? version.errors ??= await errorMap(version.picture, reference.picture) : version.picture));
-  if (turn !== latest) return;
-  const [left, right] = $("compare").querySelectorAll("img");
-  left.onload = () => document.body.style.setProperty("--shape", left.naturalWidth / left.naturalHeight);
-  left.src = pictures[$("left").selectedIndex];
-  right.src = pictures[$("right").selectedIndex];
-  $("gallery").replaceChildren(...versions.map((version, index) => {
-    const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-    const figure = make("figure"), pane = make("div", {className: "pane"}), caption = make("figcaption");
-    pane.append(make("img", {src: pictures[index], alt: version.name}));
-    caption.append(version.name, make("small", {textContent: version.caption}));
-    figure.append(pane, caption);
-    steer(pane);
-    return figure;
+function offer(id, choices, chosen, choose) {
+  const select = $(id), values = [...choices.keys()];
+  if (select.offered?.[0] !== values[0]) select.replaceChildren(...values.map(value => new Option(choices.get(value))));
+  select.offered = values;
+  select.selectedIndex = values.indexOf(chosen);
+  select.onchange = () => go(choose(values[select.selectedIndex]));
+}
+
+function draw() {
+  const named = things => new Map(things.map(thing => [thing, thing.name]));
+  offer("dataset", named(datasets), state.dataset, dataset => ({
+    dataset, image: dataset.images[0], metric: dataset.metrics.find(({name}) => name === state.metric.name) ?? dataset.metrics[0],
   }));
+  offer("image", named(state.dataset.images), state.image, image => ({image}));
+  offer("metric", named(state.dataset.metrics), state.metric, metric => ({metric}));
+  for (const id of ["left", "right"]) offer(id, SIDES, state[id], side => ({[id]: side}));
+  state.errors &&= Boolean(state.image.reference);
+  Object.assign($("errors"), {checked: state.errors, disabled: !state.image.reference});
+  $("pair").checked = state.pair;
+  $("scale").hidden = !state.errors;
+  $("warning").hidden = true;
+  drawPanes();
+  drawScores();
+  drawView();
 }
 
-offer($("scene"), scenes.map(scene => scene.name), 0);
-steer($("compare").firstElementChild);
-for (const id of ["scene", "left", "right", "errors"]) $(id).onchange = show;
-$("slider").oninput = () => $("compare").style.setProperty("--split", `${$("slider").value}%`);
-$("zoom").oninput = () => zoomAbout(2 ** $("zoom").value, 0.5, 0.5);
-show();
+function figureCommand() {
+  const quote = word => /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  let folder = $("index").dataset.folder;
+  if (location.protocol === "file:" && !document.querySelector("script[id^='file:']")) {  // the folder may have moved
+    try { folder = decodeURIComponent(location.pathname).replace(/\/[^/]*$/, "").replace(/^\/(?=\w:)/, ""); } catch {}
+  }
+  const wanted = state.pair ? [...new Set([state.left, state.right])] : [];
+  const labels = wanted.filter(side => version(state.image, side).scores);
+  return [
+    "toolkit", "figure", folder, ...datasets.length > 1 ? ["--dataset", state.dataset.name] : [], "--image", state.image.name,
+    ...isZoomed() ? ["--crop", crop().join()] : [], ...state.pair ? ["--methods", labels.join() || "input"] : [], "--out", "figure.pdf",
+  ].map(quote).join(" ");
+}
+
+async function copy(button, text) {
+  button.words ??= button.textContent;
+  try {
+    await navigator.clipboard.writeText(text);
+    button.textContent = "Copied";
+    setTimeout(() => button.textContent = button.words, 1200);
+  } catch {
+    prompt("Copy this:", text);
+  }
+}
+
+for (const id of ["errors", "pair"]) $(id).onchange = () => go({[id]: $(id).checked});
+$("copy-link").onclick = event => copy(event.target, new URL(address(), location).href);
+$("copy-command").onclick = event => copy(event.target, figureCommand());
+addEventListener("popstate", () => {
+  amending = clearTimeout(amending);
+  if (location.hash !== "#images") restore();
+});
+addEventListener("pageshow", event => event.persisted && restore());
