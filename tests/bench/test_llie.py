@@ -10,7 +10,7 @@ import pytest
 from skimage.metrics import peak_signal_noise_ratio
 
 from lowlight import read_image, write_image
-from lowlight.bench.llie import viewer
+from lowlight.bench.llie.figure import draw_figure
 from lowlight.data.catalogue import data_home
 from lowlight.methods import get_enhancer
 from lowlight.support.outputs import open_folder
@@ -145,8 +145,7 @@ def test_mistakes_are_refused(bench):
     assert bench("input").refused("3.png", "5×5")
 
 
-def test_odd_unpaired_files(bench, monkeypatch):
-    monkeypatch.setattr(viewer, "BUDGET_BYTES", 1)
+def test_odd_unpaired_files(bench):
     write_image("odd/a.jpg", np.full((3, 3000, 3), 9, np.uint8))
     write_image("odd/a.png", np.zeros((1, 1, 3), np.uint8))
     write_image("odd/夜 [1]/deep.TIF", np.full((9, 9, 3), 1001, np.uint16))
@@ -154,7 +153,9 @@ def test_odd_unpaired_files(bench, monkeypatch):
     assert "odd has no references, so it has no psnr" in bench("input", dataset="odd").out
     assert summary()[["loe", "eme", "de"]].notna().all(axis=None) and summary().psnr.isna().all()
     assert read_image("out/enhanced/odd/input/夜 [1]/deep.png")[0, 0, 0] == 1001
-    assert "1 of 3 images" in Path("out/report.html").read_text("utf-8")
+    assert len(json.loads(Path("out/viewer/index.json").read_text())["datasets"][0]["images"]) == 3
+    for name in "a.jpg", "a.png", "夜 [1]/deep":
+        assert draw_figure("out", name, "figure.png").width == {"a.jpg": 200, "a.png": 1}.get(name, 9)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")

@@ -11,6 +11,7 @@ import torch
 from lowlight.bench import devices
 from lowlight.bench.results import Results, write_results
 from lowlight.bench.statistics import clear_winner, interval, paired_p_value
+from lowlight.bench.summary import summarise
 from lowlight.bench.tables import Table
 from lowlight.support.outputs import Output
 
@@ -44,13 +45,28 @@ def test_the_latex_compiles(awkward):
     assert run.returncode == 0, run.stdout[-800:]
 
 
-@pytest.mark.parametrize("count", [4, 9, 40])
+@pytest.mark.parametrize("count", [4, 9, 40, 1001])
 def test_statistics_agree_with_scipy(count):
-    first, second = np.random.default_rng(count).normal([[0.4], [0]], 1, (2, count))
-    expected = scipy.stats.permutation_test((first - second,), np.mean, permutation_type="samples", random_state=0)
+    first, second = np.random.default_rng(count).normal([[0.4 if count < 99 else 0.05], [0]], 1, (2, count))
+    expected = scipy.stats.permutation_test(
+        (first - second,), np.mean, permutation_type="samples", n_resamples=9999 if count < 99 else 1999, random_state=0
+    )
     assert paired_p_value(first, second) == pytest.approx(expected.pvalue, abs=1e-9 if count < 14 else 0.03)
     bounds = scipy.stats.bootstrap((first,), np.mean, method="percentile", random_state=0).confidence_interval
-    assert interval(first) == pytest.approx(tuple(bounds), abs=0.1 * first.std())
+    assert interval(first) == pytest.approx(tuple(bounds), abs=(0.1 if count < 99 else 0.005) * first.std())
+
+
+def test_patches_of_one_photo_count_once():
+    levels = np.array([20.0, 24, 25, 31])
+    scores = pd.DataFrame(
+        {"dataset": "d", "method": method, "image": f"{scene}/{row}", "scene": scene, "psnr": level + gain}
+        for method, gain in {"a": 0, "b": 1}.items()
+        for scene, level in enumerate(levels)
+        for row in range(50)
+    )
+    a, b = summarise(scores, {"psnr": True}).itertuples()
+    assert a.n == 200 and (a.psnr_low, a.psnr_high) == pytest.approx(interval(levels)) and not b.psnr_clear
+    assert summarise(scores.assign(scene=np.nan), {"psnr": True})["psnr_clear"].tolist() == [False, True]
 
 
 def test_only_a_paired_test_makes_a_winner():

@@ -22,6 +22,7 @@ def summarise(
     `metrics` maps a column to whether higher is better. Each also gets its interval over images (`_low`, `_high`), a
     verdict among the methods that did every image (`_clear`) and, if rows have a seed, its deviation over seeds
     (`_std`). If `strict`, a method that failed on any image has no figures: over fewer images they would mislead.
+    Patches of one photo are alike, so rows that have a `scene` count as one for each scene in intervals and verdicts.
     """
     scores = scores.reindex(columns=list(dict.fromkeys([*scores, "error", *metrics, *means, *medians])))
     rows = []
@@ -52,7 +53,8 @@ def _statistics(scores: pd.DataFrame, name: str, higher_is_better: bool, strict:
         known = known[~known["method"].isin({method for method, _ in gaps})]
     if known.empty:
         return {}
-    grid = known.pivot_table(name, index="image", columns="method").astype(float)
+    unit = "scene" if "scene" in known and known["scene"].notna().all() else "image"
+    grid = known.pivot_table(name, index=unit, columns="method").astype(float)
     winner = clear_winner(grid.dropna(axis="columns"), higher_is_better=higher_is_better)
     found = {}
     for method, own in known.groupby("method"):

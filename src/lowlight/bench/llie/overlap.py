@@ -16,6 +16,8 @@ _MEANINGS = {
 
 def saw_scenes(method: Method, weights: Weights, dataset: Dataset) -> str:
     """A key of MARKS, or "" if nothing is known against the method."""
+    if not dataset.files and not dataset.unseen(weights.seen):  # a patch set, cut from its training photos
+        return "pairs"
     if not dataset.entry or not weights.sha256:
         return ""
     if (path := method.weights()) and is_ours(path):

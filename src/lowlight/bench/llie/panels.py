@@ -59,11 +59,11 @@ def draw_panels(panels: Sequence[Panel], size: tuple[int, int], crop: Crop, colu
     width = max(zoom * crop.width, aim * 2 // 3)
     scale = min(width / size[0], 2 * width / size[1])
     whole = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
-    gap = width // 50
+    gap = width // 36
     across = columns * (width + gap) + gap
     dpi = across / min(PAGE_INCHES, columns * WIDEST_PANEL_INCHES)
     line = round(9.5 * dpi / 72)
-    height = whole[1] + gap + zoom * crop.height + (1 + any(panel.caption for panel in panels)) * line + 2 * gap
+    height = whole[1] + gap + zoom * crop.height + (1 + any(panel.caption for panel in panels)) * line + gap
     down = math.ceil(len(panels) / columns) * height + gap
     if across * down > MAX_MEGAPIXELS * 10**6:
         raise UserError(
@@ -79,11 +79,13 @@ def draw_panels(panels: Sequence[Panel], size: tuple[int, int], crop: Crop, colu
         def paste(pixels: np.ndarray, left: int, top: int, wide: int, high: int) -> None:
             axes.imshow(pixels, extent=(left, left + wide, top + high, top), interpolation="none", aspect="auto")
 
-        def outline(left: float, top: float, wide: float, high: float) -> None:
+        def outline(left: float, top: float, wide: float, high: float, zorder: int = 1) -> None:
             """Just outside, so that it hides none of the crop."""
-            pen = gap / 2
+            pen = gap / 4
             corner, points = (left - pen / 2, top - pen / 2), pen * 72 / dpi
-            axes.add_patch(Rectangle(corner, wide + pen, high + pen, fill=False, color=BOX_COLOUR, lw=points * 0.7))
+            axes.add_patch(
+                Rectangle(corner, wide + pen, high + pen, fill=False, color=BOX_COLOUR, lw=points, zorder=zorder)
+            )
 
         def write(words: str, middle: float, baseline: float, points: float) -> None:
             text = axes.text(middle, baseline, escape_plot(words), size=points, ha="center", va="baseline")
@@ -95,9 +97,10 @@ def draw_panels(panels: Sequence[Panel], size: tuple[int, int], crop: Crop, colu
             paste(image[::step, ::step].copy(), x, top, *whole)
             outline(x + crop.x * scale, top + crop.y * scale, crop.width * scale, crop.height * scale)
             x, top = left + (width - zoom * crop.width) // 2, top + whole[1] + gap
-            part = image[crop.y : crop.y + crop.height, crop.x : crop.x + crop.width].copy()
+            # Enlarged here, as a PDF reader would smooth it.
+            part = image[crop.y : crop.y + crop.height, crop.x : crop.x + crop.width].repeat(zoom, 0).repeat(zoom, 1)
             paste(part, x, top, zoom * crop.width, zoom * crop.height)
-            outline(x, top, zoom * crop.width, zoom * crop.height)
+            outline(x, top, zoom * crop.width, zoom * crop.height, zorder=-1)
             top += zoom * crop.height
             write(panel.title, left + width / 2, top + line, 8.5)
             write(panel.caption, left + width / 2, top + 1.9 * line, 7)

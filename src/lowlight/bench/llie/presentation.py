@@ -50,7 +50,8 @@ def report(
     known = {metric.name: metric for some in metrics.values() for metric in some}
     measurements = scores["image"].notna()  # the other rows are from `count_cost`
     costs = scores[~measurements].reindex(columns=["method", *cost.COLUMNS]).set_index("method").astype(float)
-    scores = scores[measurements].reindex(columns=["dataset", "method", "image", *known, *TIMES, *TEXT_COLUMNS])
+    columns = ["dataset", "method", "image", *["scene"] * ("scene" in scores), *known, *TIMES, *TEXT_COLUMNS]
+    scores = scores[measurements].reindex(columns=columns)
     scores[TEXT_COLUMNS] = scores[TEXT_COLUMNS].astype(object).fillna("")
     remarks, parts, tables = _method_notes(methods, weights), [], []
     measured: dict[str, set[str]] = {table.dataset: set() for table in all_published()}

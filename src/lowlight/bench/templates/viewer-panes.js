@@ -66,14 +66,14 @@ function drawView() {
 }
 
 // New elements each time, so that the last picture cannot linger under the next one's name while that loads.
-function layer(side) {
+function layer(side, loading = "eager") {
   const {file, missing} = version(state.image, side), element = make("div", {className: "layer"});
   const say = words => {
     element.className = "layer";
     element.replaceChildren(make("p", {}, `${SIDES.get(side)}: ${words}`));
   };
   const picture = file => make("img", {
-    alt: SIDES.get(side), loading: "lazy", onerror: () => say(`${file} is missing; keep this page in its folder, or use --single-file`),
+    alt: SIDES.get(side), loading, onerror: () => say(`${file} is missing; keep this page in its folder, or use --single-file`),
     src: $(`file:${file}`) ? `data:image/png;base64,${$(`file:${file}`).textContent}` : file,
   });
   if (missing) say(missing);
@@ -98,7 +98,7 @@ function drawPanes() {
   const sides = [...SIDES.keys()].filter(side => side !== REFERENCE || state.image.reference);
   if ($("gallery").contains(document.activeElement)) $("compare").focus({preventScroll: true});
   $("gallery").replaceChildren(...sides.map(side => make("figure", {},
-    steer(make("div", {className: "pane", tabIndex: -1}, layer(side))),
+    steer(make("div", {className: "pane", tabIndex: -1}, layer(side, "lazy"))),
     make("figcaption", {}, link({right: side}, SIDES.get(side)), caption(side)),
   )));
 }
@@ -132,8 +132,8 @@ function steer(pane) {
     const before = grip();
     pointers.set(event.pointerId, event);
     const after = grip();
+    if (before.spread && after.spread) zoom(after.spread / before.spread, ...before.middle);
     pan(before.middle[0] - after.middle[0], before.middle[1] - after.middle[1]);
-    if (before.spread && after.spread) zoom(after.spread / before.spread, ...after.middle);
   };
   pane.onpointerup = pane.onpointercancel = event => pointers.delete(event.pointerId);
   pane.ondblclick = event => zoom(event.shiftKey ? 0.5 : 2, ...within(event));

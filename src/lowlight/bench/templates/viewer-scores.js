@@ -1,5 +1,5 @@
 // Each image's scores. Their order is also the order of Next and Previous.
-const GAP = ":gap", PAGE = 200;
+const GAP = unused("gap"), PAGE = 200;
 let ordered = [], listed = PAGE;
 
 function link(changes, text) {
@@ -25,7 +25,7 @@ function step(by) {
 function drawScores() {
   const {metric, dataset, left, right, reversed} = state, labels = methods.map(({label}) => label);
   const compared = left !== right && labels.includes(left) && labels.includes(right);
-  const columns = compared ? [GAP, ...labels] : labels, sort = columns.includes(state.sort) ? state.sort : null;
+  const columns = compared ? [...labels, GAP] : labels, sort = columns.includes(state.sort) ? state.sort : null;
   const sign = (sort === null || metric.higher ? 1 : -1) * (reversed ? -1 : 1);
   // A failure is the worst result of all.
   const rank = image => Number.isNaN(score(image, sort)) ? (metric.higher ? -1e300 : 1e300) : score(image, sort);
@@ -52,6 +52,11 @@ function drawScores() {
   const headings = columns.map(column => heading(column, column === GAP ? "right − left" : column));
   $("scores").tHead.replaceChildren(make("tr", {}, heading(null, "image"), ...headings));
   $("scores").tBodies[0].replaceChildren(...ordered.slice(0, listed).map(row));
+  $("scores").className = compared ? "compared" : "";
+  // Among many methods, keep the one on the right in sight.
+  const scroller = $("scores").parentNode, shown = headings[labels.indexOf(right)];
+  if (shown && scroller.shown !== right) scroller.scrollLeft = shown.offsetLeft - $("scores").offsetLeft - scroller.clientWidth / 2;
+  scroller.shown = right;
   $("meaning").textContent = metric.note;
   Object.assign($("more"), {hidden: listed >= ordered.length, textContent: `List more of the ${ordered.length} images`});
 }

@@ -1,7 +1,8 @@
 // What is shown. Menus, pictures, table and command are all drawn from `state`, which the page's address holds.
 const $ = id => document.getElementById(id);
 const {methods, datasets} = JSON.parse($("index").textContent);
-const INPUT = ":input", REFERENCE = ":reference";
+const unused = key => methods.some(({label}) => label === key) ? unused(`:${key}`) : key;
+const INPUT = unused("dark"), REFERENCE = unused("reference");
 const SIDES = new Map([[INPUT, "dark input"], ...methods.map(({label}) => [label, label]), [REFERENCE, "reference"]]);
 const state = {};
 
@@ -120,8 +121,12 @@ async function copy(button, text) {
 for (const id of ["errors", "pair"]) $(id).onchange = () => go({[id]: $(id).checked});
 $("copy-link").onclick = event => copy(event.target, new URL(address(), location).href);
 $("copy-command").onclick = event => copy(event.target, figureCommand());
+$("to-images").onclick = event => {
+  event.preventDefault();  // the address is the view's
+  $("images").scrollIntoView();
+};
 addEventListener("popstate", () => {
   amending = clearTimeout(amending);
-  if (location.hash !== "#images") restore();
+  restore();
 });
 addEventListener("pageshow", event => event.persisted && restore());
