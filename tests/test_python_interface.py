@@ -113,7 +113,7 @@ def state():
         "python's stream": random.getstate(),
         "torch": (torch.is_grad_enabled(), torch.get_default_dtype(), torch.get_num_threads()),
         "numpy": (np.geterr(), np.get_printoptions()),
-        "log levels": [logging.getLogger(name).level for name in (None, "tifffile", "matplotlib", "numba", "pooch")],
+        "log levels": [logging.getLogger(name).level for name in (None, "tifffile", "matplotlib", "numba")],
         "opencv": (cv2.getNumThreads(), cv2.utils.logging.getLogLevel()),
         "matplotlib": {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"},
         "pandas": pd.get_option("mode.string_storage"),

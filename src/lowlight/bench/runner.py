@@ -132,14 +132,14 @@ def run(
         else:
             announce_device(device)
         work = partial(_run_task, output, str(device), scheduler is not None, uuid.uuid4().hex)
-        rows, reused, tasks = [], 0, benchmark.tasks
+        rows, reused, tasks = [], [], benchmark.tasks
         with open_executor(1, scheduler) as (executor, slots), progress(benchmark.name, len(tasks)) as advance:
             for found, old in ordered_map(executor, work, tasks, ahead=4 * slots):
                 rows += found
-                reused += old
+                reused += [old] * any("image" in row for row in found)  # a method's cost is not a result
                 advance(1)
-        if reused:
-            note(f"Reused {reused} of {len(tasks)} results from an earlier run in {out}.")
+        if any(reused):
+            note(f"Reused {sum(reused)} of {len(reused)} results from an earlier run in {out}.")
         scores = pd.DataFrame(rows)
         results = benchmark.report(scores)
         datasets = {_label(dataset): _describe(dataset) for dataset in benchmark.datasets}

@@ -32,6 +32,7 @@ def llie(
         Literal["quick", "shipped", "paper"] | None, typer.Option(help="The recipe for --train.  [default: quick]")
     ] = None,
     published: Annotated[bool, typer.Option("--published", help="Add the papers' tables for every dataset.")] = False,
+    single_file: Annotated[bool, typer.Option("--single-file", help="Put the pictures inside report.html.")] = False,
     out: Annotated[Path, typer.Option(help="The folder for the images, tables and report.")] = Path("results/llie"),
     bits: Bits = None,
     seed: Seed = 0,
@@ -55,6 +56,7 @@ def llie(
         batch=batch,
         train=(preset or "quick") if train else None,
         published=published,
+        single_file=single_file,
         bits=bits,
         seed=seed,
         device=device,

@@ -22,9 +22,12 @@ from ...synth.patchset import PatchSet
 from ..patches import Patches, load_benchmark_sets
 from ..results import Results
 from ..runner import Benchmark, Task, open_output, run
+from .cost import count_cost
 from .measure import Weights, fail, measure, measure_patches, read_weights
 from .outputs import find_outputs
+from .paper import PAPER_FILES
 from .presentation import report
+from .viewer import check_single_file
 
 
 def run_benchmark(
@@ -39,6 +42,7 @@ def run_benchmark(
     bits: int | None = None,
     train: str | None = None,
     published: bool = False,
+    single_file: bool = False,
     seed: int = 0,
     device: str | torch.device = "auto",
     scheduler: str | None = None,
@@ -57,7 +61,8 @@ def run_benchmark(
         batch: Send up to this many images of one size together, and report images per second beside the latency.
         bits: The depth of samples that lie unscaled in the datasets' 16-bit files: see `read_image`.
         train: A preset with which our trainable methods are trained first, from `seed`.
-        published: Add the papers' tables for the datasets that were not run.
+        published: Add the papers' whole tables, with the methods and datasets that were not run.
+        single_file: Put the pictures inside report.html, so that it can be sent alone.
         device: "auto", "cpu", "cuda", "cuda:N" or "mps".
         scheduler: The address or file of a Dask scheduler.
         force: Replace files in `out` that this benchmark did not write.
@@ -73,6 +78,8 @@ def run_benchmark(
         raise UserError(f"`batch` is {batch}: it must be at least 1")
     labelled, loaded = label_methods(methods), load_benchmark_sets(datasets, split, bits, count)
     chosen = _choose_metrics(metrics, loaded, "cpu" if scheduler else str(pick_device(device)))
+    if single_file:
+        check_single_file(loaded, len(labelled))
     images = None if out is None else Path(out).resolve() / "enhanced"
     finished = [path for method in labelled.values() if method.outputs for path in list_images(method.outputs)]
     folders = {method.outputs for method in labelled.values() if method.outputs}
@@ -87,7 +94,10 @@ def run_benchmark(
                 labelled, errors = _train(labelled, Path(out or scratch) / "weights", train, seed, device, force)
         weights = {label: errors.get(label) or read_weights(method) for label, method in labelled.items()}
         tasks, targets = _plan(loaded, labelled, weights, chosen, images, batch)
+        tasks += [partial(count_cost, label, method) for label, method in labelled.items() if not method.outputs]
+        targets += [images.parent / name for name in PAPER_FILES if images]  # an edited one is refused before the run
         finish = partial(report, loaded, labelled, weights, chosen, published, seed, out is not None)
+        finish = partial(finish, single_file=single_file)
         plan = replace(plan, tasks=tasks, report=finish, images=targets)
         return run(plan, out, force=force, device=device, scheduler=scheduler)
 
