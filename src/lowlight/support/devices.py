@@ -81,7 +81,8 @@ def describe_device(device: torch.device) -> str:
     """The hardware behind a timing."""
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
-    return "Apple GPU" if device.type == "mps" else f"CPU ({platform.machine()}, {torch.get_num_threads()} threads)"
+    threads = torch.get_num_threads()
+    return "Apple GPU" if device.type == "mps" else f"CPU ({platform.machine()}, {threads} thread{'s' * (threads > 1)})"
 
 
 def synchronize(device: torch.device) -> None:

@@ -13,7 +13,7 @@ from ...baselines.denoise.dncnn import ResidualStack
 from ...data.catalogue import name_or_sample
 from ...datasets import Case, Dataset
 from ...models.progretinex.network import PATCH, ProgressiveNet
-from ...models.progretinex.pipeline import PLAIN, estimate_maps, restore, smooth_illumination
+from ...models.progretinex.pipeline import Finish, estimate_maps, restore, smooth_illumination
 from ...models.progretinex.recipe import adam_phase, eq8_patches, paper_phase
 from ...support.arrays import to_float
 from ...support.tensors import to_tensor
@@ -24,6 +24,8 @@ from ..tables import Table
 from .comparison import Scores
 from .trials import Experiment, Outcome, Trial, apply, held_out_set, training_set
 
+# Plain division, with a filter narrow enough to show IM-Net's errors, and BM3D's gain as fitted on Eq. 8 images.
+FINISH = Finish(radius=0.04, eps=1e-3, power=1.0, gamma=1.0, noise_gain=2.2)
 ROUNDS = range(6)
 PROPOSED = 4
 LEVELS = (0.0, 0.04, 0.08, 0.12, 0.16, 0.2)
@@ -108,10 +110,10 @@ def dark_cases(test: Dataset, count: int) -> Iterator[tuple[Case, float, float]]
 def feed_back_images(network: ProgressiveNet, image: np.ndarray, device: torch.device) -> Iterator[np.ndarray]:
     """Table 4, as we read it: IM-Net sees the last denoised result, and NM-Net the image that was just brightened."""
     while True:
-        t = smooth_illumination(image, estimate_maps(network, to_tensor(image, device))[0], PLAIN)
+        t = smooth_illumination(image, estimate_maps(network, to_tensor(image, device))[0], FINISH)
         bright = (image / t[..., None]).clip(0, 1)
         sigma = estimate_maps(network, to_tensor(bright, device))[1]
-        yield (image := restore(bright, np.ones_like(t), sigma, PLAIN))
+        yield (image := restore(bright, np.ones_like(t), sigma, FINISH))
 
 
 def _patches(train: Dataset) -> BatchSource:
@@ -123,13 +125,13 @@ def _run_rounds(test: Dataset, count: int, network: ProgressiveNet, device: torc
     for case, true_t, true_sigma in dark_cases(test, count):
         t, sigma = estimate_maps(network, to_tensor(case.low, device))
         errors = {"t_error": float(abs(t - true_t).mean()), "sigma_error": float(255 * abs(sigma - true_sigma).mean())}
-        yield Outcome(ITERATIONS[network.rounds], case, restore(case.low, t, sigma, PLAIN), errors)
+        yield Outcome(ITERATIONS[network.rounds], case, restore(case.low, t, sigma, FINISH), errors)
         if network.rounds == 0:  # these two networks were trained to need nothing but an image
             for method, output in zip(INTERMEDIATES, feed_back_images(network, case.low, device), strict=False):
                 yield Outcome(method, case, output)
         if network.rounds == PROPOSED:
             for method, level in zip(CONSTANTS, LEVELS, strict=True):
-                yield Outcome(method, case, restore(case.low, t, np.full_like(t, level), PLAIN))
+                yield Outcome(method, case, restore(case.low, t, np.full_like(t, level), FINISH))
 
 
 def _run_baseline(test: Dataset, count: int, network: nn.Module, device: torch.device) -> Iterator[Outcome]:
@@ -141,7 +143,7 @@ def _run_bounds(test: Dataset, count: int, _network: None, _device: torch.device
     for case, t, sigma in dark_cases(test, count):
         ones = np.ones(case.low.shape[:2], np.float32)
         yield Outcome("input", case, case.low)
-        yield Outcome("oracle", case, restore(case.low, t * ones, sigma * ones, PLAIN))
+        yield Outcome("oracle", case, restore(case.low, t * ones, sigma * ones, FINISH))
 
 
 def _tables(scores: Scores) -> list[Table]:
