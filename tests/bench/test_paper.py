@@ -84,7 +84,7 @@ def test_the_table_ranks_names_and_says_where_each_ran():
         r"LIME~\cite{llie:lime} & \textbf{20.00} & 3.0 & -- & -- & 12.3\rlap{\textsuperscript{a}} & -- \\",
         r"Gamma & 19.00 & \underline{2.0} &",
         r"my\_net & 18.00 & \textbf{1.0} &",
-        r"of MIT-Adobe FiveK (600$\times$400), on A GPU; a: on A CPU.",
+        r"of FiveK (600$\times$400), on A GPU; a: on A CPU.",
     ):
         assert line in table
     assert re.findall(r"^@\w+\{(.*),", results.files["paper.bib"], re.M) == ["llie:nai2", "llie:lime"]

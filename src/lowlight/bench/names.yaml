@@ -1,7 +1,7 @@
 # How a paper names and cites what is built in. A field that we could not be sure of is left out.
 
 datasets:  # any other in the catalogue is set in capitals
-  {sample: Sample, lolv2: LOL-v2-real, lolv2-syn: LOL-v2-syn, lol-blur: LOL-Blur, mit: MIT-Adobe FiveK, empa: Empa,
+  {sample: Sample, lolv2: LOL-v2-real, lolv2-syn: LOL-v2-syn, lol-blur: LOL-Blur, mit: FiveK, empa: Empa,
    polyu: PolyU, night: Night, kodak: Kodak}
 
 metrics:  # any other is set in capitals

@@ -58,7 +58,7 @@ def _table(groups: Sequence[tuple[str, Mapping[str, list[str]]]], datasets: int,
     environment = "table" if len(columns) - 1 <= NARROW else "table*"
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}, and paper.bib. The benchmark writes this file again: edit a copy.",
-        rf"\begin{{{environment}}}[tp]",
+        rf"\begin{{{environment}}}[!t]",
         r"\caption{Low-light enhancement. The best score is in \textbf{bold} and the second \underline{underlined}.}",
         r"\label{tab:llie}",
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\smallskip",
@@ -151,10 +151,10 @@ def _method_notes(summary: pd.DataFrame, datasets: Sequence[Dataset], methods: M
         "Not its authors' weights": [
             label for label, one in cited.items() if (one.recipe or one.shipped) and not one.checkpoint
         ],
+        "Failed where no score is given": list(summary["method"][summary["status"] == "failed"].unique()),
     }
     for dataset in datasets:
         rows, name = summary[summary["dataset"] == dataset.name], dataset_name(dataset)
-        lists[f"Failed on {name}"] = list(rows["method"][rows["status"] == "failed"])
         lists[f"Trained on test images of {name}, so not ranked"] = list(rows["method"][rows["trained_on"] > 0])
     names = {reason: [method_name(label, methods[label]) for label in labels] for reason, labels in lists.items()}
     return [f"{reason}: {', '.join(some)}." for reason, some in names.items() if some]
