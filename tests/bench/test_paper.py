@@ -22,6 +22,7 @@ from lowlight.data.catalogue import data_home, get_entry
 from lowlight.datasets import Dataset, Item
 from lowlight.methods import ENHANCERS, Method, get_enhancer
 from lowlight.metrics import METRICS
+from lowlight.synth import synthesize
 from lowlight.training import weights
 
 PIXELS = 256 * 256
@@ -147,6 +148,20 @@ def test_who_saw_the_scenes(trained_on, supervised, scored_on, expected):
     method = replace(ENHANCERS["sci"], trained_on=(trained_on,), supervised=supervised)
     assert saw_scenes(method, Weights(sha256="0"), scored_on) == expected
     assert not saw_scenes(method.with_weights(method.weights()), Weights(sha256="0"), scored_on)
+
+
+def test_a_patch_set_has_a_table_and_no_pictures(put_pairs, toolkit):
+    put_pairs("set/low/{}.png", "set/high/{}.png")
+    synthesize("patches.h5", images="set/high", n=60)
+    network = nn.Conv2d(3, 3, 1)
+    setattr(
+        network, weights.SEEN, {one for item in lowlight.load_dataset("set").checked().items for one in item.digests}
+    )
+    results = lowlight.benchmark("patches.h5", {"gamma": "gamma", "mine": network}, "psnr", "out")
+    assert list(results.summary["saw_scenes"]) == ["", "pairs"] and results.scores["scene"].notna().all()
+    assert "synthetic test patches" in Path("out/paper.tex").read_text("utf-8")
+    assert "Go to the images" not in Path("out/report.html").read_text("utf-8")
+    assert toolkit("figure", "out", "--image", 0, "--out", "figure.png").refused("a set of photos")
 
 
 def test_weights_that_were_trained_on_the_scenes_are_marked_in_every_table(put_pairs):

@@ -31,7 +31,8 @@ def method_name(label: str, method: Method) -> str:
 
 
 def dataset_name(dataset: Dataset) -> str:
-    name = _names()["datasets"].get(dataset.entry.name, dataset.entry.name.upper()) if dataset.entry else dataset.name
+    named = dataset.entry and dataset.entry.name == dataset.name  # and not a user's folder that was recognised
+    name = _names()["datasets"].get(dataset.name, dataset.name.upper()) if named else dataset.name
     return name + f" ({dataset.split})" * (dataset.split != "test")
 
 

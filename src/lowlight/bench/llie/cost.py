@@ -10,13 +10,18 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
 from torch.utils.flop_counter import FlopCounterMode
 
-from ...enhancement import enhance, load_enhancer
+from ...enhancement import enhance
 from ...methods import Method
+from ...methods.loading import load_method, working_device
 from ..runner import Row, Worker
 from .measure import METHOD_FAULTS
 
 SIDE = 256  # as most papers count
 COLUMNS = ["params", "gflops"]
+GFLOPS_NOTE = (
+    f"GFLOPs: billions of multiply-adds in convolutions and matrix products, for a {SIDE}×{SIDE} image; "
+    "none where the work is of another kind."
+)
 WAYS_OUT = ("numpy", "__array__", "__dlpack__")  # of torch
 UNCOUNTED = ("lstm", "gru", "rnn_tanh", "rnn_relu", "deform_conv2d")  # layers that its counter takes for free
 
@@ -25,14 +30,6 @@ def count_cost(label: str, method: Method, worker: Worker) -> list[Row]:
     """A row without an image: `params` and `gflops` (10⁹ multiply-adds at SIDE × SIDE), where they can be known."""
     with contextlib.redirect_stdout(sys.stderr):
         return [{"method": label} | worker.remember(["cost", method], lambda: _count(method, worker.device))]
-
-
-def explain_cost(heading: str) -> str:
-    """The note on `gflops`."""
-    return (
-        f"{heading}: billions of multiply-adds in convolutions and matrix products, for a {SIDE}×{SIDE} image; "
-        "none where the work is of another kind."
-    )
 
 
 class _Watch(TorchFunctionMode):
@@ -50,7 +47,7 @@ class _Watch(TorchFunctionMode):
 def _count(method: Method, device: torch.device) -> Row:
     cost: Row = {}
     with contextlib.suppress(*METHOD_FAULTS):  # its scores say why it fails, and it may only refuse this size
-        network = load_enhancer(method, device)
+        network = load_method(method, working_device(method, device))
         if isinstance(network, torch.nn.Module):
             cost["params"] = sum(parameter.numel() for parameter in network.parameters()) or None
             dark = (torch.rand(1, 3, SIDE, SIDE, generator=torch.Generator().manual_seed(0)) / 4).to(device)

@@ -12,7 +12,7 @@ from ...metrics import METRICS, Metric
 from ..escaping import escape_latex
 from ..names import bibliography, citation, dataset_name, method_name, metric_name
 from ..tables import latex_row
-from .cost import explain_cost
+from .cost import GFLOPS_NOTE
 from .overlap import MARKS, explain_marks
 
 PAPER_FILES = ("paper.tex", "paper.bib")
@@ -123,7 +123,7 @@ def _costs(rows: pd.DataFrame, dataset: Dataset) -> tuple[dict[tuple[str, str], 
     if rows["per_second"].notna().any():
         columns["Batched", "(img/s)"] = "per_second"
     cells = {heading: _figures(rows[name] / (1000 if name == "params" else 1)) for heading, name in columns.items()}
-    notes = [explain_cost("GFLOPs")] * bool(rows["gflops"].notna().any())
+    notes = [GFLOPS_NOTE] * bool(rows["gflops"].notna().any())
     if devices := list(rows["device"][rows["ms"].notna()].value_counts().index):
         letters = dict(zip(devices[1:], string.ascii_lowercase, strict=False))
         cells["Time", "(ms)"] = [

@@ -10,6 +10,7 @@ import pandas as pd
 from ...datasets import Dataset
 from ...methods import Method
 from ...metrics import Metric
+from ..devices import describe_timings
 from ..published import CAUTION, all_published, published_columns
 from ..results import Results
 from ..statistics import LEGEND, mean_cell
@@ -165,15 +166,8 @@ def _legends(rows: pd.DataFrame, metrics: Sequence[Metric]) -> list[str]:
 
 def _cost_notes(rows: pd.DataFrame) -> list[str]:
     """What the columns of time and cost mean, and which method ran where."""
-    places = rows.dropna(subset="ms").groupby("device", sort=False)["method"].agg(", ".join)
-    where = " and ".join(f"on {device}" + f" for {labels}" * (len(places) > 1) for device, labels in places.items())
-    notes = {
-        "ms": f"ms is the median time per image, after a warm-up, {where}.",
-        "per_second": "per second: images a second, when they are sent as a batch.",
-        "params": "params: the number of a network's parameters.",
-        "gflops": cost.explain_cost("GFLOPs"),
-    }
-    return [note for name, note in notes.items() if rows[name].notna().any()]
+    notes = {"params": "params: the number of a network's parameters.", "gflops": cost.GFLOPS_NOTE}
+    return [*describe_timings(rows), *(note for name, note in notes.items() if rows[name].notna().any())]
 
 
 def _direction(metric: Metric) -> str:
