@@ -96,9 +96,10 @@ function drawPanes() {
     $(`${id}-half`).replaceChildren(layer(state[id]), make("div", {className: "tag"}, SIDES.get(state[id]), caption(state[id])));
   }
   const sides = [...SIDES.keys()].filter(side => side !== REFERENCE || state.image.reference);
+  const loading = state.image.width * state.image.height > 4e6 ? "lazy" : "eager";  // large photos fill memory
   if ($("gallery").contains(document.activeElement)) $("compare").focus({preventScroll: true});
   $("gallery").replaceChildren(...sides.map(side => make("figure", {},
-    steer(make("div", {className: "pane", tabIndex: -1}, layer(side, "lazy"))),
+    steer(make("div", {className: "pane", tabIndex: -1}, layer(side, loading))),
     make("figcaption", {}, link({right: side}, SIDES.get(side)), caption(side)),
   )));
 }

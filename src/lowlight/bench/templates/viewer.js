@@ -35,9 +35,10 @@ function restore() {
     return found ?? otherwise;
   };
   const dataset = pick("dataset", datasets), sides = [...SIDES.keys()], split = parseFloat(asked.get("split"));
+  const lastDone = methods.findLast((_, place) => dataset.images[0].results[place].file);
   Object.assign(state, {
     dataset, image: pick("image", dataset.images), metric: pick("metric", dataset.metrics),
-    left: pick("left", sides), right: pick("right", sides, sides.at(-2)), split: split >= 0 && split <= 100 ? split : 50,
+    left: pick("left", sides), right: pick("right", sides, lastDone?.label), split: split >= 0 && split <= 100 ? split : 50,
     errors: asked.has("errors"), sort: asked.get("sort"), reversed: asked.has("reversed"), pair: asked.has("pair"),
   });
   frame(asked.get("crop")?.split(",").map(Number));
