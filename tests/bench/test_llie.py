@@ -188,4 +188,4 @@ def test_train_runs_once_for_all_variants(bench, monkeypatch):
 
     monkeypatch.setattr("lowlight.models.recipes.train", train)
     assert bench("input,nai2,again=nai2", "--train").status == 0
-    assert asked == [("nai2", "quick")]
+    assert asked == [("nai2:paper", "quick"), ("nai2", "quick")]  # `again` shares the second

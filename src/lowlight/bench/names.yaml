@@ -8,7 +8,7 @@ metrics:  # any other is set in capitals
   {ssim_luma: SSIM-Y, psnr_gtmean: GT-mean PSNR}
 
 variants:  # the words after a variant's name, where they are not its own
-  {paper: "", small: small training, rgb: RGB, lol: LOL, upe: UPE}
+  {paper: "", small: small training, rgb: RGB, lol: LOL, upe: UPE, v: V}
 
 # By family. `type` and the fields after it are BibTeX's; `cites` names the family whose paper it shares.
 methods:
