@@ -1,14 +1,14 @@
 # How a paper names and cites what is built in. A field that we could not be sure of is left out.
 
 datasets:  # any other in the catalogue is set in capitals
-  {sample: Sample, lolv2: LOL-v2-real, lolv2-syn: LOL-v2-syn, lol-blur: LOL-Blur, mit: MIT-Adobe FiveK, empa: Empa,
+  {sample: Sample, lolv2: LOL-v2-real, lolv2-syn: LOL-v2-syn, lol-blur: LOL-Blur, mit: FiveK, empa: Empa,
    polyu: PolyU, night: Night, kodak: Kodak}
 
 metrics:  # any other is set in capitals
   {ssim_luma: SSIM-Y, psnr_gtmean: GT-mean PSNR}
 
 variants:  # the words after a variant's name, where they are not its own
-  {paper: "", small: small training, rgb: RGB, lol: LOL, upe: UPE}
+  {paper: "", small: small training, rgb: RGB, lol: LOL, upe: UPE, v: V}
 
 # By family. `type` and the fields after it are BibTeX's; `cites` names the family whose paper it shares.
 methods:
