@@ -57,7 +57,7 @@ def mynet(isolated, put_pairs, monkeypatch):
 
 
 def test_the_command_that_training_prints_scores_it_on_pairs_and_patches(toolkit):
-    synthesize("patches.h5", images="sample", n=100)
+    synthesize("patches.h5", images="sample", n=100, t=0.2, sigma_s=0, sigma_c=0)
     options = "--steps", 100, "--lr", 0.05, "--crop", 44, "--loss", "charbonnier+0.1*ssim"
     done = toolkit("train", "mynet:UNet", "--data", "set,patches.h5", *options, "--out", "my run")
     assert (done.status, done.out) == (0, f"{Path('my run/UNet.safetensors')}\n")

@@ -41,6 +41,10 @@ class Patches(Dataset):
     def unseen(self, digests: Collection[str]) -> list[Item]:
         return [item for item in self.items if item.digests[1] not in digests]
 
+    def scored(self, digests: Collection[str]) -> Sequence[Item]:
+        """The unseen rows; or all, if most are of photos that were trained on. Tables then mark the method."""
+        return unseen if 2 * len(unseen := self.unseen(digests)) >= len(self) else self.items
+
     def chunks(self, items: Sequence[Item]) -> Iterator["Patches"]:
         return (replace(self, items=items[start : start + CHUNK]) for start in range(0, len(items), CHUNK))
 

@@ -181,9 +181,8 @@ def _plan(
 
 
 def _plan_patches(dataset: Patches, label: str, method: Method, weights: Weights, metrics: list[str]) -> Iterator[Task]:
-    """A method that has seen every photo behind the patches is scored on all of them, and the tables mark it."""
     error = "a patch set has no files to match finished outputs to" if method.outputs else weights.error
-    for chunk in dataset.chunks(dataset.unseen(weights.seen) or dataset.items):
+    for chunk in dataset.chunks(dataset.scored(weights.seen)):
         rows = [{"dataset": dataset.name, "method": label} | row for row in chunk.rows()]
         yield partial(fail, rows, error) if error else partial(measure_patches, rows, method, chunk, metrics)
 

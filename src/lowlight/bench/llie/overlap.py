@@ -5,6 +5,7 @@ from collections.abc import Collection
 from ...datasets import Dataset
 from ...methods import Method
 from ...training.weights import is_ours, read_header
+from ..patches import Patches
 from .measure import Weights
 
 MARKS = {"pairs": "‡", "inputs": "§"}
@@ -16,7 +17,7 @@ _MEANINGS = {
 
 def saw_scenes(method: Method, weights: Weights, dataset: Dataset) -> str:
     """A key of MARKS, or "" if nothing is known against the method."""
-    if not dataset.files and not dataset.unseen(weights.seen):  # a patch set, cut from its training photos
+    if isinstance(dataset, Patches) and len(dataset.scored(weights.seen)) > len(dataset.unseen(weights.seen)):
         return "pairs"
     if not dataset.entry or not weights.sha256:
         return ""

@@ -119,5 +119,8 @@ NOISES = {
 # fmt: on
 
 STORED = "stored"  # a patch set's own, which cannot be asked for
-_STORED_TRUTH = "The truth is the stored sigma: the RMS difference from the noise-free dark patch, after clipping."
+_STORED_TRUTH = (
+    "The truth is the stored sigma: the RMS difference from the noise-free dark patch, after clipping. adaptive aims "
+    "at the level before clipping, which is higher."
+)
 KINDS = NOISES | {STORED: Noise("stored noise", _STORED_TRUTH, lambda *_: (), at_levels=False)}
