@@ -47,8 +47,8 @@ def functions(low, clean):
         "cv2.imwrite": (lambda: cv2.imwrite("out.png", low), None),
         "write_image": (lambda: lowlight.write_image("out.png", low), "cv2.imwrite"),
         "NumPy's normals": (lambda: rng.standard_normal(low.shape, np.float32), None),
-        "synth.darken eq8": (lambda: synth.darken(clean), "NumPy's normals"),
-        "synth.darken generic": (lambda: synth.darken(clean, "generic", jpeg_share=0), "NumPy's normals"),
+        "synth.darken eq8": (lambda: synth.darken(clean, "eq8", seed=0), "NumPy's normals"),
+        "synth.darken generic": (lambda: synth.darken(clean, "generic", jpeg_share=0, seed=0), "NumPy's normals"),
         "skimage sigma": (lambda: estimate_sigma(low, channel_axis=2), None),
     }
     rows |= {f"estimate_noise {n}": (partial(lowlight.estimate_noise, low, n), "skimage sigma") for n in ESTIMATORS}
@@ -99,7 +99,7 @@ def commands(scale):
     return {
         f"synth --images {folder}/high --n {n} --force": f"{write}\nos.fsync(f.fileno())",
         "inspect patches.h5": "import h5py\nf = open('patches.h5', 'rb')\nwhile f.read(2**22): pass",
-        f"darken {folder}/high --out dark --force": decode("high", ", numba", f"{copy}; {copy}"),
+        f"darken {folder}/high --out dark --camera eq8 --force": decode("high", ", numba", f"{copy}; {copy}"),
         f"calibrate {folder}/low --force": decode("low", ", numba, scipy.optimize, matplotlib.figure"),
         f"noise {folder}/low": decode("low", ", torch"),
         f"enhance {folder}/low --out bright --force": decode("low", ", torch", copy),

@@ -14,7 +14,7 @@ from lowlight.estimation import estimate_noise_curve
 from lowlight.synth import darken
 
 SETTINGS = {
-    "Eq. 8's defaults": {},
+    "Eq. 8's defaults": {"camera": "eq8"},
     "t 0.5, σ_s 0.05, σ_c 0.01": {"t": 0.5, "sigma_s": 0.05, "sigma_c": 0.01},
     "t 0.3, σ_s 0.02, σ_c 0.003": {"t": 0.3, "sigma_s": 0.02, "sigma_c": 0.003},
     "generic, without JPEG": {"camera": "generic", "jpeg_share": 0},

@@ -11,7 +11,7 @@ T = 0.7
 HUES = np.array([[1, 1, 1], [1, 0.35, 0.3], [0.35, 1, 0.35], [0.35, 0.45, 1]])
 steps = np.linspace(20, 250, 8)
 pattern = np.kron(HUES[:, None] * steps[:, None], np.ones((36, 26, 1))).round().astype(np.uint8)
-eq8 = darken(pattern, crf=50, t=T, sigma_s=0.06, sigma_c=0.01)
+eq8 = darken(pattern, crf=50, t=T, sigma_s=0.06, sigma_c=0.01, seed=0)
 ideal = T * pattern
 white = np.random.default_rng(0).normal(ideal, (eq8 - ideal).std()).clip(0, 255).round().astype(np.uint8)
 

@@ -61,7 +61,7 @@ def test_the_structure_of_a_camera_at_full_size_is_found(scenes):
 
 def test_softness_is_measured_through_noise(scenes):
     def measured(width):
-        return np.nanmedian([read_photo(darken(scene, DEVELOPED, softness=width)).softness for scene in scenes])
+        return np.nanmedian([read_photo(darken(scene, DEVELOPED, softness=width, seed=0)).softness for scene in scenes])
 
     own = measured(0)  # the scenes have some already, and two blurs add in squares
     for width in 1, 2, 3:
@@ -88,7 +88,7 @@ def test_two_cameras_in_one_folder_become_two_modes(scenes):
 
 @pytest.mark.parametrize("kind", ["letterbox", "thin frame", "caption", "transparent"])
 def test_what_is_not_the_picture_is_ignored(scenes, kind):
-    photo = darken(scenes[1], REDUCED, exposure=0.05)
+    photo = darken(scenes[1], REDUCED, exposure=0.05, seed=0)
     marked = photo.copy()
     if kind == "letterbox":
         marked = np.pad(photo, ((70, 70), (0, 0), (0, 0)))
@@ -109,7 +109,7 @@ def test_what_is_not_the_picture_is_ignored(scenes, kind):
 
 
 def test_it_says_what_the_photos_cannot_tell(toolkit, scenes):
-    write_image("one.png", darken(scenes[0], REDUCED))
+    write_image("one.png", darken(scenes[0], REDUCED, seed=0))
     assert "one photo cannot tell" in toolkit("calibrate", "one.png").out
     doubts = " ".join(calibrate(shoot([0 * scene for scene in scenes], REDUCED, count=4)).doubts)
     assert "shot noise" in doubts and "softness" in doubts and "one photo" not in doubts
@@ -153,14 +153,14 @@ def test_nothing_is_replaced_and_nothing_is_made_from_nothing(toolkit, scenes):
     write_image("black.png", np.zeros((200, 200, 3), np.uint8))
     assert toolkit("calibrate", "black.png").refused("black.png", "blank")
     assert toolkit("calibrate", "black.png", "--out", "black.json", "--force").refused("input")
-    write_image("one.png", darken(scenes[0], REDUCED))
+    write_image("one.png", darken(scenes[0], REDUCED, seed=0))
     Path("camera.json").write_text("edited by hand")
     assert toolkit("calibrate", "one.png").refused("--force")
     assert Path("camera.json").read_text() == "edited by hand"
 
 
 def test_the_references_in_a_folder_of_pairs_are_left_out(toolkit, scenes):
-    write_image("pairs/low/a.png", darken(scenes[0], REDUCED))
+    write_image("pairs/low/a.png", darken(scenes[0], REDUCED, seed=0))
     write_image("pairs/high/a.png", scenes[0])
     assert "photos: 1" in toolkit("calibrate", "pairs").out
 

@@ -16,7 +16,7 @@ GREY = np.full((256, 256, 3), 128, np.uint8)
 
 
 def noise(**changes):
-    return (darken(GREY, LINEAR, **{"sigma_c": 0.03} | changes) - 128.0) / 255
+    return (darken(GREY, LINEAR, seed=0, **{"sigma_c": 0.03} | changes) - 128.0) / 255
 
 
 def correlation(first, second):
@@ -24,23 +24,23 @@ def correlation(first, second):
 
 
 def test_eq8_is_the_fuller_camera_with_its_stages_off(scenes):
-    eq8 = darken(scenes[1], t=0.4)
-    assert np.abs(darken(scenes[1], t=0.4, exposure=0.999999).astype(int) - eq8).max() <= 1
+    eq8 = darken(scenes[1], t=0.4, seed=0)
+    assert np.abs(darken(scenes[1], t=0.4, exposure=0.999999, seed=0).astype(int) - eq8).max() <= 1
 
 
 def test_exposure_and_tint_scale_linear_light():
-    low = darken(GREY, LINEAR, crf="gamma:2", exposure=0.25, tint_red=4)
+    low = darken(GREY, LINEAR, crf="gamma:2", exposure=0.25, tint_red=4, seed=0)
     np.testing.assert_array_equal(low[5, 5], (128, 64, 64))
 
 
 def test_only_burnt_out_areas_were_brighter_than_white():
     image = np.repeat([[[255] * 3] * 8 + [[150] * 3] * 8], 8, 0).astype(np.uint8)
-    low = darken(image, LINEAR, exposure=0.1, highlights=8, aliasing=0)
+    low = darken(image, LINEAR, exposure=0.1, highlights=8, aliasing=0, seed=0)
     assert (low[0, 0, 0], low[0, -1, 0]) == (204, 15)
 
 
 def test_uneven_light_is_smooth_and_only_darkens():
-    low = darken(GREY, LINEAR, uneven_light=2).astype(int)
+    low = darken(GREY, LINEAR, uneven_light=2, seed=0).astype(int)
     assert low.max() == 128
     assert low.min() <= 32
     assert np.abs(np.diff(low, axis=0)).max() <= 3
@@ -73,7 +73,7 @@ def test_row_noise_black_level_and_colour_matrix():
     vivid = noise(reduction=1, colour_matrix=1.5)
     assert correlation(vivid[..., 0], vivid[..., 1]) < -0.15
     colour = np.full((8, 8, 3), (200, 100, 40), np.uint8)
-    np.testing.assert_array_equal(darken(colour, LINEAR, colour_matrix=1.5), colour)
+    np.testing.assert_array_equal(darken(colour, LINEAR, colour_matrix=1.5, seed=0), colour)
 
 
 def test_jpeg_removes_fine_colour_noise():
@@ -100,7 +100,8 @@ def test_the_returned_settings_give_the_same_picture(scenes, camera):
 
 def test_clipping_at_black_skews_the_noise_and_keeps_its_mean():
     dim = np.full((300, 300, 3), 5, np.uint8)
-    frame = (photograph(dim, LINEAR, sigma_c=0.04, black_clipping=1, also=["mosaic"])["mosaic"] - 16384.0) / 32768
+    shot = photograph(dim, LINEAR, sigma_c=0.04, black_clipping=1, also=["mosaic"], seed=0)
+    frame = (shot["mosaic"] - 16384.0) / 32768
     assert frame.min() == 0
     assert frame.mean() == pytest.approx(5 / 255, rel=0.02)
 

@@ -116,7 +116,7 @@ def test_a_table_is_found_beside_its_profile():
     save_camera(Camera(crf="kit/curve.csv", t=0.5, sigma_s=0, sigma_c=0), "kit/camera.json")
     Path("kit/curve.csv").write_text("0,0\n1,1")
     Path("kit").rename("elsewhere")
-    assert darken(np.full((2, 2), 100, np.uint8), "elsewhere/camera.json")[0, 0] == 50
+    assert darken(np.full((2, 2), 100, np.uint8), "elsewhere/camera.json", seed=0)[0, 0] == 50
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def padded(image, margin=8):
 @pytest.mark.parametrize("demosaic", ["malvar", "bilinear", "menon"])
 def test_without_noise_it_is_the_plain_version(plain_eq8, scenes, demosaic, pattern):
     image = scenes[1][100:171, 150:207]
-    ours = darken(image, crf="srgb", t=0.6, demosaic=demosaic, pattern=pattern, **NOISELESS)
+    ours = darken(image, crf="srgb", t=0.6, demosaic=demosaic, pattern=pattern, seed=0, **NOISELESS)
     rng = np.random.default_rng(0)
     plain = plain_eq8(padded(image), 0.6, 0, 0, table("srgb"), rng, margin=8, demosaic=demosaic, pattern=pattern)
     wrong = np.abs(ours.astype(int) - plain) > 1
@@ -41,7 +41,7 @@ def test_patches_have_a_real_margin_and_their_own_phase(plain_eq8, scenes):
 @pytest.mark.parametrize(("crf", "sigma_s", "sigma_c"), [("50", 0.16, 0), ("50", 0.08, 0.03), ("60", 0, 0.06)])
 def test_with_noise_it_has_the_plain_versions_statistics(plain_eq8, crf, sigma_s, sigma_c):
     flat = np.full((300, 300, 3), (200, 120, 70), np.uint8)
-    ours = darken(flat, crf=crf, t=0.5, sigma_s=sigma_s, sigma_c=sigma_c)
+    ours = darken(flat, crf=crf, t=0.5, sigma_s=sigma_s, sigma_c=sigma_c, seed=0)
     plain = plain_eq8(padded(flat, 2), 0.5, sigma_s, sigma_c, table(crf), np.random.default_rng(0))
     np.testing.assert_allclose(ours.mean((0, 1)), plain.mean((0, 1)), rtol=0.02)
     np.testing.assert_allclose(ours.std((0, 1)), plain.std((0, 1)), rtol=0.02)
@@ -61,7 +61,7 @@ def test_sensor_noise_is_white_and_gaussian_with_the_stated_variance():
 @pytest.mark.parametrize("shape", [(1, 1), (1, 6), (2, 2), (3, 5), (33, 17)])
 @pytest.mark.parametrize("demosaic", ["malvar", "bilinear", "menon"])
 def test_a_flat_colour_comes_back_flat(shape, demosaic):
-    low = darken(np.full((*shape, 3), (200, 100, 40), np.uint8), t=0.5, demosaic=demosaic, **NOISELESS)
+    low = darken(np.full((*shape, 3), (200, 100, 40), np.uint8), t=0.5, demosaic=demosaic, seed=0, **NOISELESS)
     np.testing.assert_array_equal(low, np.full((*shape, 3), (100, 50, 20)))
 
 
@@ -72,7 +72,8 @@ def test_sigma_is_the_rms_from_the_ideal(scenes):
 
 
 def test_strips_leave_no_seam():
-    low = darken(np.full((64, 20000, 3), 128, np.uint8), crf="gamma:1", t=1, sigma_s=0, sigma_c=0.05)[..., 0] - 128.0
+    grey = np.full((64, 20000, 3), 128, np.uint8)
+    low = darken(grey, crf="gamma:1", t=1, sigma_s=0, sigma_c=0.05, seed=0)[..., 0] - 128.0
     between_rows = (low[1:] * low[:-1]).mean(1)
     assert between_rows[31] == pytest.approx(np.median(between_rows), rel=0.1)
 
@@ -81,14 +82,14 @@ def test_strips_leave_no_seam():
 def test_deep_images_keep_their_depth(dtype):
     white = 65535 if dtype == np.uint16 else 1
     ramp = (np.tile(np.linspace(0.2, 0.21, 200), (8, 1)) * white).astype(dtype)
-    low = darken(ramp, t=0.5, **NOISELESS)
+    low = darken(ramp, t=0.5, seed=0, **NOISELESS)
     assert (low.dtype, low.shape) == (dtype, ramp.shape)
     np.testing.assert_allclose(low / white, ramp / white / 2, atol=1e-4)
 
 
 def test_nan_is_refused():
     with pytest.raises(UserError, match="NaN"):
-        darken(np.full((4, 4), np.nan))
+        darken(np.full((4, 4), np.nan), seed=0)
 
 
 @pytest.mark.parametrize("number", [50, 60])
@@ -103,4 +104,4 @@ def test_every_dorf_curve_agrees_with_the_plain_version(data_home, plain_eq8, sc
     image = scenes[1][100:124, 150:174]
     for number, curve in enumerate(zip(*read_dorf(), strict=True), 1):
         plain = plain_eq8(padded(image, 2), 0.7, 0, 0, curve, np.random.default_rng(0))
-        assert np.abs(darken(image, crf=number, t=0.7, **NOISELESS).astype(int) - plain).max() <= 1, number
+        assert np.abs(darken(image, crf=number, t=0.7, seed=0, **NOISELESS).astype(int) - plain).max() <= 1, number

@@ -37,9 +37,9 @@ def source(request):
 
 
 def test_an_array_keeps_its_highlights():
-    np.testing.assert_allclose(lamps(darken(street(), DIM, linear=True)), EXPECTED, atol=0.001)
+    np.testing.assert_allclose(lamps(darken(street(), DIM, linear=True, seed=0)), EXPECTED, atol=0.001)
     with pytest.raises(UserError, match="floats"):
-        darken(np.zeros((4, 4), np.uint8), linear=True)
+        darken(np.zeros((4, 4), np.uint8), linear=True, seed=0)
 
 
 def test_a_file_is_metered_and_keeps_its_highlights(source, toolkit):

@@ -19,7 +19,7 @@ def test_eq8_gives_the_same_arrays():
     batch = PatchSampler([image], "eq8", patch=12, seed=5).batch(2, 6)
     with stored:
         np.testing.assert_equal(
-            {"whole": darken(image, seed=3), "patches": batch["low"], "t": batch["t"], "sigma": batch["sigma"]},
+            {"whole": darken(image, "eq8", seed=3), "patches": batch["low"], "t": batch["t"], "sigma": batch["sigma"]},
             dict(stored),
         )
 

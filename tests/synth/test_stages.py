@@ -53,7 +53,8 @@ def together(stages):
 def both(image, camera):
     (capture,) = draw_captures(camera, np.random.default_rng(0), 1)
     chances = {"angle": np.pi * capture["motion_angle"], "lamp": (capture["lamp_y"], capture["lamp_x"])}
-    return photograph(image, camera, also=["dark"]), plain_camera(image, camera, np.random.default_rng(1), **chances)
+    ours = photograph(image, camera, also=["dark"], seed=0)
+    return ours, plain_camera(image, camera, np.random.default_rng(1), **chances)
 
 
 def statistics(noise):

@@ -1,6 +1,8 @@
 import hashlib
 import json
+import os
 import pickle
+import shlex
 import shutil
 import subprocess
 import sys
@@ -188,3 +190,15 @@ def test_format_1_still_opens_and_eq8_still_gives_its_arrays(arrays):
     for name in ("t", "sigma_s", "crf", "source", "y", "x"):
         np.testing.assert_array_equal(patches[:][name], now[f"train/{name}"])
     assert np.abs(patches[:]["low"].astype(int) - now["train/low"]).mean() < 0.5  # JPEG decoders differ a little
+
+
+@pytest.mark.skipif(os.name == "nt", reason="another shell's quoting")
+@pytest.mark.parametrize(("options", "method"), [((), "progretinex"), (("--patch", 16), "dawn")])
+def test_the_closing_message_gives_the_size_and_the_next_commands(toolkit, photos, options, method):
+    done = toolkit("synth", "--images", photos, "--n", 20, "--out", name := "it's $(mine).h5", *options)
+    assert f"{Path(name).stat().st_size / 1000:.1f} kB" in done.out
+    assert [shlex.split(line.partition("toolkit ")[2]) for line in done.err.splitlines()[-3:]] == [
+        ["train", method, "--data", name],
+        ["bench", "noise-est", "--dataset", name],
+        ["bench", "llie", "--dataset", name],
+    ]

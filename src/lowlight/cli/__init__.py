@@ -16,7 +16,7 @@ from .app import app, print_errors
 
 # In the order of --help.
 for _module in (
-    "synth", "calibrate", "noise", "enhance", "train", "bench_noise", "bench_llie", "bench_experiments",
+    "synth", "darken", "calibrate", "noise", "enhance", "train", "bench_noise", "bench_llie", "bench_experiments",
     "bench_transfer", "data", "methods",
 ):  # fmt: skip
     import_module(f"{__name__}.{_module}")

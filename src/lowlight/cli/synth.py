@@ -1,6 +1,9 @@
-"""`toolkit synth`, `darken` and `inspect`."""
+"""`toolkit synth` and `inspect`, and the camera's options."""
 
+import os
 import re
+import shlex
+import subprocess
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +14,7 @@ from ..support.progress import note
 from .app import Bits, Force, Scheduler, Seed, app, fail_on, say, split_list, split_numbers
 
 
-def _range_option(name: str, meaning: str, default: str) -> Any:
+def range_option(name: str, meaning: str, default: str) -> Any:
     return typer.Option(name, help=f"{meaning} [default: the camera's; for eq8, {default}]", metavar="LOW,HIGH")
 
 
@@ -24,10 +27,10 @@ Crf = Annotated[
         metavar="LIST",
     ),
 ]
-T = Annotated[str | None, _range_option("--t", "The factor on the displayed values.", "0,1")]
-Exposure = Annotated[str | None, _range_option("--exposure", "The factor on the linear light L.", "1")]
-SigmaS = Annotated[str | None, _range_option("--sigma-s", "Shot noise: its variance is L·σs².", "0,0.16")]
-SigmaC = Annotated[str | None, _range_option("--sigma-c", "Read noise: its variance is σc².", "0,0.06")]
+T = Annotated[str | None, range_option("--t", "The factor on the displayed values.", "0,1")]
+Exposure = Annotated[str | None, range_option("--exposure", "The factor on the linear light L.", "1")]
+SigmaS = Annotated[str | None, range_option("--sigma-s", "Shot noise: its variance is L·σs².", "0,0.16")]
+SigmaC = Annotated[str | None, range_option("--sigma-c", "Read noise: its variance is σc².", "0,0.06")]
 Demosaic = Annotated[str | None, typer.Option(help="malvar, bilinear or menon. [default: malvar]", metavar="NAME")]
 Pattern = Annotated[
     str | None, typer.Option(help="RGGB, BGGR, GRBG, GBRG or any. [default: the camera's]", metavar="NAME")
@@ -35,7 +38,7 @@ Pattern = Annotated[
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Threads. [default: one for each core]")]
 
 
-def _changes(crf: str | None, demosaic: str | None, pattern: str | None, **ranges: str | None) -> dict[str, Any]:
+def camera_changes(crf: str | None, demosaic: str | None, pattern: str | None, **ranges: str | None) -> dict[str, Any]:
     """The camera's fields that options set."""
     changes = {
         "crf": crf if crf is None else _parse_curves(crf),
@@ -46,6 +49,10 @@ def _changes(crf: str | None, demosaic: str | None, pattern: str | None, **range
         },
     }
     return {name: value for name, value in changes.items() if value is not None}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _parse_curves(text: str) -> list[str]:
@@ -88,7 +95,8 @@ def synth(
     demosaic: Demosaic = None,
     pattern: Pattern = None,
     also: Annotated[
-        str | None, typer.Option(help="Also store dark (no noise) or mosaic (16-bit Bayer).", metavar="LIST")
+        str | None,
+        typer.Option(help="Also store dark (no noise) or mosaic (Bayer, with and without noise).", metavar="LIST"),
     ] = None,
     bits: Bits = None,
     seed: Seed = 0,
@@ -97,49 +105,33 @@ def synth(
     force: Force = False,
 ) -> None:
     """Make a set of dark, noisy patches from clean photos."""
+    from rich.filesize import decimal
+
+    from ..synth.profiles import load_camera
     from ..synth.synthesis import synthesize
 
-    changes = _changes(crf, demosaic, pattern, t=t, exposure=exposure, sigma_s=sigma_s, sigma_c=sigma_c)
+    changes = camera_changes(crf, demosaic, pattern, t=t, exposure=exposure, sigma_s=sigma_s, sigma_c=sigma_c)
     extras = [] if also is None else split_list(also, "--also")
     made = synthesize(
         out, images=images, camera=camera, n=n, patch=patch, seed=seed, also=extras, bits=bits,
         workers=workers, scheduler=scheduler, force=force, **changes,
     )  # fmt: skip
-    counts = f"{made.counts['train']:,} train and {made.counts['test']:,} test patches from {made.photos:,} photo"
-    counts += "s" * (made.photos != 1)
+    counts = f"{made.counts['train']:,} train and {made.counts['test']:,} test patches from "
+    counts += f"{count(made.photos, 'photo')}, {decimal(made.size)}"
     say(f"{out} is up to date: {counts}" if made.up_to_date else f"{out}: {counts}")
     if n >= 5 and not made.counts["test"]:
         note("The test split is empty, because no photo may feed both splits: give --images at least two.")
+    _say_what_next(out, patch == 32 and load_camera(camera, **changes).is_eq8, bool(made.counts["test"]))
     fail_on(made.skipped)
 
 
-@app.command(epilog="Example: toolkit darken photos/ --out pairs --camera generic")
-def darken(
-    images: Annotated[list[Path], typer.Argument(help="Clean photos, folders of them, or a dataset's name.")],
-    out: Annotated[Path, typer.Option(help="The folder for low/ and high/.", metavar="DIR")],
-    camera: Camera = "eq8",
-    crf: Crf = None,
-    t: T = None,
-    exposure: Exposure = None,
-    sigma_s: SigmaS = None,
-    sigma_c: SigmaC = None,
-    demosaic: Demosaic = None,
-    pattern: Pattern = None,
-    bits: Bits = None,
-    seed: Seed = 0,
-    workers: Workers = None,
-    force: Force = False,
-) -> None:
-    """Make dark and clean pairs of whole photos."""
-    from ..synth.pairs import darken_files
-    from ..synth.profiles import load_camera
-
-    changes = _changes(crf, demosaic, pattern, t=t, exposure=exposure, sigma_s=sigma_s, sigma_c=sigma_c)
-    pairs = darken_files(
-        images, out, load_camera(camera, **changes), seed=seed, bits=bits, workers=workers, force=force
-    )
-    say(f"{out}: {pairs.count:,} pair{'s' * (pairs.count != 1)} in low/ and high/")
-    fail_on(pairs.failures)
+def _say_what_next(out: Path, as_in_paper: bool, has_test: bool) -> None:
+    name = f".{os.sep}{out}" if str(out).startswith(("-", "~")) else str(out)
+    file = subprocess.list2cmdline([name]) if os.name == "nt" else shlex.quote(name)
+    note(f"To train on it:  toolkit train {'progretinex' if as_in_paper else 'dawn'} --data {file}")
+    if has_test:
+        note(f"To score on it:  toolkit bench noise-est --dataset {file}")
+        note(f"            or:  toolkit bench llie --dataset {file}")
 
 
 @app.command(epilog="Example: toolkit inspect patches.h5 --preview sheet.png")

@@ -45,13 +45,14 @@ def _encode_tiff(image: np.ndarray, exif: bytes) -> memoryview:
     """An EXIF block is a TIFF without pixels, so it is given some: no library of ours writes both at 16 bits."""
     from PIL.ExifTags import Base
 
-    height, width, bands = image.shape
-    tags = metadata.editable(exif)
+    height, width, bands = np.atleast_3d(image).shape
+    tags = metadata.editable(exif, metadata.orientation(exif))
     strip = zlib.compress(np.diff(image, axis=1, prepend=image.dtype.type(0)).astype(f">u{image.itemsize}").data, 1)
     tags.update({
         Base.ImageWidth: width, Base.ImageLength: height, Base.RowsPerStrip: height,
         Base.SamplesPerPixel: bands, Base.BitsPerSample: (8 * image.itemsize,) * bands,
-        Base.PhotometricInterpretation: 2, Base.Compression: 8, Base.Predictor: 2,  # RGB, Deflate, differences
+        Base.PhotometricInterpretation: 2 if bands > 1 else 1,  # RGB or grey
+        Base.Compression: 8, Base.Predictor: 2,  # Deflate, of differences
         Base.StripOffsets: 0, Base.StripByteCounts: len(strip),  # Pillow counts from the end of the tags
     } | ({Base.ExtraSamples: 2} if bands == 4 else {}))  # fmt: skip
     return memoryview(tags.tobytes().removeprefix(b"Exif\0\0") + strip)

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,19 +22,29 @@ class _NoMemory(UserError):
     """A photo did not fit in memory. Unlike the error that said so, this keeps none of its arrays alive."""
 
 
-def list_images(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Path]:
-    """Every image below `folder`, sorted by path, without hidden files and system litter."""
-    found = []
-    seen: set[Path] = set()
+def walk(folder: Path, *, every_link: bool = False, without: Path | None = None) -> Iterator[tuple[Path, list[Path]]]:
+    """Each folder from here down, with its files, but no hidden ones and no system litter.
+
+    A folder that several links lead to is met once, unless `every_link` is set. `without` is one to pass over.
+    """
+    barred = {without.resolve()} if without else set()
+    seen = set(barred)
     for parent, folders, names in os.walk(folder, onerror=_note_unreadable, followlinks=True):
-        seen.add(Path(parent).resolve())  # a link back to a parent would otherwise be followed for ever
+        here = Path(parent)
+        if every_link:
+            seen = barred | {above.resolve() for above in here.parents}
+        seen.add(here.resolve())  # a link back to a parent would otherwise be followed for ever
         folders[:] = sorted(
             name
             for name in folders
-            if not name.startswith(".") and name not in LITTER_FOLDERS and Path(parent, name).resolve() not in seen
+            if not name.startswith(".") and name not in LITTER_FOLDERS and (here / name).resolve() not in seen
         )
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(path for path in found if path.suffix.lower() in suffixes)
+        yield here, [here / name for name in sorted(names) if not name.startswith(".")]
+
+
+def list_images(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Path]:
+    """Every image below `folder`, sorted by path, without hidden files and system litter."""
+    return sorted(path for _, files in walk(folder) for path in files if path.suffix.lower() in suffixes)
 
 
 def _note_unreadable(error: OSError) -> None:
@@ -63,7 +73,10 @@ def find_inputs(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES, *, als
 
 
 def gather_images(
-    inputs: Iterable[Path], find: Callable[[Path], Iterable[tuple[Path, Path]]] | None = None, out: Path | None = None
+    inputs: Iterable[Path],
+    find: Callable[[Path], Iterable[tuple[Path, Path]]] | None = None,
+    out: Path | None = None,
+    suffixes: Collection[str] = IMAGE_SUFFIXES,
 ) -> dict[Path, Path]:
     """Map each photo in these files and folders to its path below the folder that named it.
 
@@ -75,7 +88,7 @@ def gather_images(
         if given.is_file():
             named: Iterable[tuple[Path, Path]] = [(given, Path(given.name))]
         elif find or given.is_dir():
-            named = find(given) if find else ((path, path.relative_to(given)) for path in find_inputs(given))
+            named = find(given) if find else ((path, path.relative_to(given)) for path in find_inputs(given, suffixes))
         else:
             raise UserError(f"{given} does not exist: check the path")
         if out and given.resolve() in out.resolve().parents:

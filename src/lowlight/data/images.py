@@ -12,7 +12,7 @@ from ..support.arrays import FAR_PAST_WHITE, check_image, convert, from_float, t
 from ..support.errors import UserError, out_of_memory
 from ..support.files import write_bytes
 from ..support.progress import note
-from . import formats
+from . import formats, metadata
 from .chatter import muted
 from .colour import to_srgb
 from .encoding import encode_image
@@ -33,6 +33,12 @@ class Photo:
     exif: bytes = b""
     xmp: bytes = b""
     peak: int | None = None  # the largest sample of a 16-bit file whose range nobody has stated
+    turn: int = 1  # EXIF's code for the turn that was left to us by the decoder
+
+    @property
+    def orientation(self) -> int:
+        """EXIF's code for the turn from the file's rows to these."""
+        return self.turn if self.turn != 1 else metadata.orientation(self.exif)
 
 
 def check_peak(subject: str, peak: int | None) -> None:
@@ -139,8 +145,8 @@ def _interpret(stored: Stored, bits: int | None) -> Photo:
     pixels = to_srgb(samples, stored.icc, stored.cicp)
     if alpha is not None:
         pixels[alpha == 0] = 0  # no ink is white
-        alpha = _upright(alpha, stored.orientation)
-    return Photo(_upright(pixels, stored.orientation), alpha, stored.exif, stored.xmp, peak)
+        alpha = upright(alpha, stored.orientation)
+    return Photo(upright(pixels, stored.orientation), alpha, stored.exif, stored.xmp, peak, stored.orientation)
 
 
 def _scale(samples: np.ndarray, white: int | None) -> np.ndarray:
@@ -151,7 +157,13 @@ def _scale(samples: np.ndarray, white: int | None) -> np.ndarray:
     return from_float(np.arange(int(full) + 1) / white, samples.dtype)[samples]
 
 
-def _upright(image: np.ndarray, orientation: int) -> np.ndarray:
+def as_stored(image: np.ndarray, orientation: int) -> np.ndarray:
+    """The inverse of `upright`. Only the two plain quarter turns are not their own."""
+    return upright(image, {6: 8, 8: 6}.get(orientation, orientation))
+
+
+def upright(image: np.ndarray, orientation: int) -> np.ndarray:
+    """The image as a file with this EXIF orientation is shown."""
     mirrored, turns = ORIENTATIONS.get(orientation, (False, 0))
     image = cv2.flip(image, 1) if mirrored else image
     if turns:

@@ -61,19 +61,19 @@ def of_jpeg(content: bytes) -> bytes:
     return b""
 
 
-def editable(block: bytes) -> "Exif":
-    """The tags that still hold for an upright sRGB picture made from this one."""
+def editable(block: bytes, turn: int = 1) -> "Exif":
+    """The tags that still hold for an sRGB picture made from this one, whose orientation is `turn`."""
     exif = _select(parse(block))
-    if exif:
-        exif[ORIENTATION] = 1
+    if exif or turn != 1:
+        exif[ORIENTATION] = turn
     return exif
 
 
-def for_result(block: bytes, xmp: bytes = b"") -> bytes:
+def for_result(block: bytes, xmp: bytes = b"", turn: int = 1) -> bytes:
     """The EXIF of a picture made from this one: its date, camera, place and copyright, but no thumbnail."""
     from xml.etree import ElementTree
 
-    exif = editable(block)
+    exif = editable(block, turn)
     with suppress(ElementTree.ParseError, ValueError, LookupError):  # editors often put these in XMP alone
         root = ElementTree.fromstring(xmp.strip(b"\0"))
         for tag, name in DUBLIN_CORE.items():

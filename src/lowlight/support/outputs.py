@@ -1,12 +1,13 @@
 """What a command may replace, and what it leaves behind.
 
 A file is replaced only if it proves that the same command wrote it and that nobody has edited it since. A PNG carries
-that proof in a text chunk, and a photo in another format after its end. Other files have their digests in a hidden
-ledger in the output folder.
+that proof in a text chunk, and a photo in another format or a video after its end. Other files have their digests in a
+hidden ledger in the output folder.
 """
 
 import hashlib
 import os
+import shutil
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .errors import UserError
-from .files import PARTIAL_FILES, exclusive, write_bytes
+from .files import PARTIAL_FILES, atomic_path, exclusive, write_bytes
 from .fingerprints import code_digest, file_digest
 
 LEDGER = ".lowlight-files"
@@ -24,7 +25,14 @@ HEADER_BYTES = 33  # PNG's signature and its IHDR chunk, which must come first
 KEYWORD = b"tEXtlowlight\0"
 PNG_END = b"IEND\xaeB`\x82"
 TRAILER = b"\0lowlight\0"
-TRAILED_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".tif", ".tiff", ".webp")
+# What makes a trailer of this size a piece of padding, which a video's reader passes over.
+PADDINGS = {
+    **dict.fromkeys((".m4v", ".mov", ".mp4"), lambda size: struct.pack(">I4s", size + 8, b"free")),
+    **dict.fromkeys((".mkv", ".webm"), lambda size: struct.pack(">BH", 0xEC, 0x4000 | size)),
+    ".avi": lambda size: struct.pack("<4sI", b"JUNK", size),
+}
+JPEGS = (".jfif", ".jpe", ".jpeg", ".jpg")
+TRAILED_SUFFIXES = (".bmp", ".dng", ".tif", ".tiff", ".webp", *JPEGS, *PADDINGS)
 STAMP_BYTES = 512
 
 
@@ -49,9 +57,7 @@ def read_stamp(path: Path) -> Stamp | None:
                 text = chunk[4 + len(KEYWORD) : 8 + int.from_bytes(chunk[:4])]
                 return Stamp(*text.decode("latin-1").split(" ")[: len(Stamp._fields)])
         elif path.suffix.lower() in TRAILED_SUFFIXES:
-            with path.open("rb", buffering=0) as raw:
-                raw.seek(max(0, raw.seek(0, os.SEEK_END) - STAMP_BYTES))
-                _, found, text = raw.read(STAMP_BYTES).rpartition(TRAILER)
+            _, found, text = _tail(path).rpartition(TRAILER)
             if found:
                 return Stamp(*text.decode("latin-1").split(" ")[: len(Stamp._fields)])
     return None
@@ -77,14 +83,15 @@ class Output:
         if self.force or not path.exists() or not path.stat().st_size:
             return
         if (stamp := read_stamp(path)) and stamp.command in (self.command, ""):
-            found = path.read_bytes()
             if source not in (None, stamp.source):
                 raise self.refusal(path, "was not made from this photo")
             # A cut or corrupted file is worth nothing, but a whole one of another size is somebody's retouching.
-            whole = found.endswith((PNG_END, _seal(path, stamp)))
-            if stamp.size and whole and len(found) != int(stamp.size) + len(_seal(path, stamp)):
+            whole = _tail(path).endswith((PNG_END, _seal(path, stamp)))
+            if stamp.size and whole and path.stat().st_size != int(stamp.size) + len(_seal(path, stamp)):
                 raise self.refusal(path, "has been edited")
-        elif f"{self.command} {file_digest(path)}" not in (self.ledger or ()) and path.read_bytes() != content:
+        elif f"{self.command} {file_digest(path)}" not in (self.ledger or ()) and (
+            content is None or path.read_bytes() != content
+        ):
             raise self.refusal(path, "was not written by this command, or has been edited")
 
     def holds(self, path: Path, source: str, settings: str | None) -> bool:
@@ -92,7 +99,8 @@ class Output:
         stamp = read_stamp(path)
         if stamp is None or stamp[:4] != (source, settings, code_digest(), self.command):
             return False
-        return str(zlib.crc32(path.read_bytes().replace(_seal(path, stamp), b"", 1))) == stamp.crc
+        size = path.stat().st_size - len(seal := _seal(path, stamp))
+        return str(_crc(path, HEADER_BYTES if path.suffix.lower() == ".png" else size, len(seal))) == stamp.crc
 
     def write(self, path: Path, content: bytes | memoryview, source: str = "", settings: str | None = "") -> None:
         """Write a whole file that was claimed, with the proof that it is ours."""
@@ -101,13 +109,33 @@ class Output:
             seal = _seal(path, Stamp(source, settings or "", code_digest(), self.command, *sums))
             place = HEADER_BYTES if png else len(content)
             content = b"".join((content[:place], seal, content[place:]))
-        elif (
-            self.ledger is not None
-            and (line := f"{self.command} {hashlib.sha256(content).hexdigest()}") not in self.ledger
-        ):
-            with (self.folder / LEDGER).open("a") as ledger:  # first, so that a crash disowns no file
-                ledger.write(f"{line}\n")
+        else:
+            self._record(hashlib.sha256(content).hexdigest())
         write_bytes(path, content)
+
+    @contextmanager
+    def writing(self, path: Path, source: str, settings: str | None) -> Iterator[Path]:
+        """`write` for a video, which need not fit in memory: the block writes it to the name that this yields."""
+        with atomic_path(path) as partial:
+            yield partial
+            sums = str(partial.stat().st_size), str(_crc(partial))
+            with partial.open("ab") as file:
+                file.write(_seal(path, Stamp(source, settings or "", code_digest(), self.command, *sums)))
+
+    def copy(self, source: Path, path: Path) -> None:
+        """Claim `path` and make it a copy of `source`, byte for byte, unless it is one."""
+        wanted = file_digest(source)
+        if not (path.is_file() and file_digest(path) == wanted):
+            self.claim(path)
+            self._record(wanted)
+            with atomic_path(path) as partial:
+                shutil.copyfile(source, partial)
+
+    def _record(self, sha256: str) -> None:
+        """Before the file is written, so that a crash disowns none."""
+        if self.ledger is not None and (line := f"{self.command} {sha256}") not in self.ledger:
+            with (self.folder / LEDGER).open("a") as ledger:
+                ledger.write(f"{line}\n")
 
     def write_all(self, files: dict[Path, bytes]) -> None:
         """Claim all of these, and only then write them, so that a refusal leaves the last run's files as one set."""
@@ -120,10 +148,29 @@ class Output:
 def _seal(path: Path, stamp: Stamp) -> bytes:
     """The stamp as this kind of file holds it."""
     text = " ".join(stamp).encode("latin-1")
-    if path.suffix.lower() != ".png":
-        return TRAILER + text
+    if (suffix := path.suffix.lower()) in PADDINGS:
+        return PADDINGS[suffix](len(TRAILER + text)) + TRAILER + text
+    if suffix != ".png":  # YOLO's loader takes a JPEG for damaged, and saves it again, unless it ends with this marker
+        return TRAILER + text + b" \xff\xd9" * (suffix in JPEGS)
     chunk = KEYWORD + text
     return struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+
+
+def _tail(path: Path) -> bytes:
+    with path.open("rb", buffering=0) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - STAMP_BYTES))
+        return file.read(STAMP_BYTES)
+
+
+def _crc(path: Path, gap: int = 0, gap_size: int = 0) -> int:
+    """Of the file without the bytes of a gap."""
+    crc = 0
+    with path.open("rb") as file:
+        for left, skipped in (gap, gap_size), (path.stat().st_size, 0):
+            while left > 0 and (block := file.read(min(left, 2**22))):
+                crc, left = zlib.crc32(block, crc), left - len(block)
+            file.seek(skipped, os.SEEK_CUR)
+    return crc
 
 
 @contextmanager

@@ -12,3 +12,4 @@ from .profiles import save_camera as save_camera
 from .sampler import PatchSampler as PatchSampler
 from .stream import PatchStream as PatchStream
 from .synthesis import synthesize as synthesize
+from .transform import RandomLowLight as RandomLowLight

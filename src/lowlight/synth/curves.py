@@ -38,7 +38,7 @@ def load_curve(name: str) -> Curve:
         gamma, bend = float(match[1] or match[2]), float(match[3] or 0)
         if not (0.2 <= gamma <= 5 and bend <= 1):
             raise UserError(f"curve {name} is out of range: G runs from 0.2 to 5, and S from 0 to 1")
-        return (lambda light: light ** (1 / gamma)) if match[1] else lambda light: _s_curve(light, gamma, bend)
+        return _formula(gamma, None if match[1] else bend)
     if Path(name).is_file():
         from .curve_tables import read_table
 
@@ -62,6 +62,11 @@ def _fitted(number: int) -> Curve:
     roots = np.linspace(0, 1, 2049)
     values = bernstein_basis(roots, len(FITS[number]) - 1) @ FITS[number]
     return lambda light: np.interp(np.sqrt(light), roots, values)
+
+
+@cache  # one function for each curve, by which its tables are kept
+def _formula(gamma: float, bend: float | None) -> Curve:
+    return (lambda light: light ** (1 / gamma)) if bend is None else lambda light: _s_curve(light, gamma, bend)
 
 
 def _s_curve(light: np.ndarray, gamma: float, bend: float) -> np.ndarray:

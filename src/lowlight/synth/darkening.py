@@ -1,104 +1,96 @@
-"""Whole photos through the camera."""
+"""Whole images, batches and videos through the camera."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from ..support.arrays import check_image, convert
-from ..support.errors import UserError
-from .camera import PATTERNS, Camera
-from .camera.drawing import draw_captures, place_lamps
+from .burst import Burst
+from .camera import Camera
 from .camera.presets import SAMPLE_CAMERA
 from .curves import load_curve
-from .profiles import CameraLike, load_camera
-from .rendering import Renderer
+from .kinds import Frames
+from .profiles import CameraLike, default_camera, load_camera
 
-STRIP_ROWS = 32  # a whole number of Bayer cells and JPEG blocks
-PIXELS_PER_CALL = 500_000
+Image = TypeVar("Image")
+Seed = int | Sequence[int] | np.random.Generator | None
 
 
 def darken(
-    image: np.ndarray,
-    camera: CameraLike = "eq8",
+    image: Image,
+    camera: CameraLike | None = None,
     *,
-    seed: int | Sequence[int] = 0,
+    seed: Seed = None,
+    sequence: bool = False,
     linear: bool = False,
     **changes: Any,
-) -> np.ndarray:
-    """A dark, noisy version of an H×W or H×W×3 image, of the same shape and type. `changes` are fields of `Camera`.
+) -> Image:
+    """A dark, noisy version of an image, of the same kind, shape and type.
 
-    With `linear`, the image holds floats in linear light, and what lies above white (1) is kept as highlights.
+    Args:
+        image: A PIL image, an H×W or H×W×C array, or a C×H×W tensor, with C 1 or 3; uint8, uint16 or floats on 0..1.
+            Further axes in front make a batch, in which each sample has its own draw.
+        camera: `generic`, `eq8`, a profile's path or a `Camera`. The default is `generic`, or `eq8` if `changes` holds
+            any of `t`, `crf`, `pattern`, `sigma_s`, `sigma_c` and `demosaic`.
+        seed: Without one, every call draws afresh.
+        sequence: The axis before the image's own is time, as in a torchvision Video. Its frames share one draw of the
+            settings, and each has new noise.
+        linear: The image holds floats in linear light, and what lies above white (1) is kept as highlights.
+        changes: Fields of `Camera`, each a number or a range.
 
     >>> darken(np.full((4, 4, 3), 200, np.uint8), t=0.25, sigma_s=0, sigma_c=0)[0, 0].tolist()
     [50, 50, 50]
     """
-    return photograph(image, camera, seed=seed, linear=linear, **changes)["low"]
+    return photograph(image, camera, seed=seed, sequence=sequence, linear=linear, **changes)["low"]
 
 
 def photograph(
-    image: np.ndarray,
-    camera: CameraLike = "eq8",
+    image: Any,
+    camera: CameraLike | None = None,
     *,
-    seed: int | Sequence[int] = 0,
+    seed: Seed = None,
     also: Collection[str] = (),
+    sequence: bool = False,
     linear: bool = False,
     **changes: Any,
 ) -> dict[str, Any]:
     """Like `darken`, but a dict: `low`, `sigma`, what `also` names, and the drawn settings.
 
-    `dark` is the noise-free dark image as float32 on 0..1, and `mosaic` the noisy Bayer frame as uint16. The settings,
-    passed back with the same camera and seed, give the same picture.
+    `dark` is the noise-free dark image as float32 on 0..1. `mosaic` is the noisy Bayer frame as uint16, and comes with
+    the noise-free `dark_mosaic`. They are tensors if the image is one, and otherwise arrays. Of a batch, each setting
+    is an array over its samples.
+
+    One image's settings, passed back with the same camera and seed, give the same picture. If the seed had to be drawn,
+    it is among them, as `seed`.
     """
-    photo = _as_photo(image, linear)
-    height, width = photo.shape[:2]
+    frames, ranges = Frames(image, sequence), checked_camera(camera or default_camera(changes), **changes)
+    drawn = {}
+    if seed is None or isinstance(seed, np.random.Generator):
+        seed = drawn["seed"] = int(np.random.default_rng(seed).integers(2**63))
+    seeds = [[*np.ravel(np.array(seed, object)), sample] for sample in range(1, len(frames.clips))]
+    bursts = [Burst(ranges, one) for one in (seed, *seeds)]
+    shots = [
+        burst.photograph(frame, number, also=also, linear=linear)
+        for burst, clip in zip(bursts, frames.clips, strict=True)
+        for number, frame in enumerate(clip)
+    ]
+    columns = {name: [shot[name] for shot in shots] for name in shots[0]}
+    result = {"low": frames.like_input(columns.pop("low"))}
+    sigmas = np.reshape(columns.pop("sigma"), frames.outer_shape)
+    for name, values in columns.items():
+        result[name] = frames.join_pictures(values, np.float32) if name == "dark" else frames.join(values)
+    settings = bursts[0].settings
+    if frames.batch_shape:
+        settings = {name: np.reshape([one.settings[name] for one in bursts], frames.batch_shape) for name in settings}
+    return result | settings | drawn | {"sigma": sigmas if sigmas.ndim else float(sigmas)}
+
+
+def checked_camera(camera: CameraLike, **changes: Any) -> Camera:
+    """`load_camera`, which also refuses a misspelt curve before it happens to be drawn."""
     ranges = load_camera(camera, **changes)
     for name in set(ranges.crf):
-        load_curve(name)  # a misspelt curve is refused whichever is drawn
-    settings = _draw_settings(ranges, seed)
-    chosen = load_camera(ranges, **settings)
-    renderer = Renderer(chosen, also, np.uint8 if image.dtype == np.uint8 else np.uint16)
-
-    # The noise is a function of the position, so strips join without seams.
-    rows = STRIP_ROWS * -(-renderer.margin // 8)
-    ys = np.arange(0, height, rows)
-    xs, captures = np.zeros_like(ys), np.repeat(draw_captures(chosen, np.random.default_rng(seed), 1), len(ys))
-    captures["first_row"], captures["sensor_key"] = ys, 0  # one sensor, so its fixed pattern is the same for every seed
-    place_lamps(captures, ys, xs, height, width)
-    arrays: dict[str, np.ndarray] = {}
-    step = max(1, PIXELS_PER_CALL // (rows * width))
-    for part in (slice(start, start + step) for start in range(0, len(ys), step)):
-        strips = renderer.render(renderer.cut(photo, ys[part], xs[part], rows, width), captures[part])
-        for name in ("low", "sigma", *renderer.also):
-            if name not in arrays:
-                arrays[name] = np.empty((len(ys), *strips[name].shape[1:]), strips[name].dtype)
-            arrays[name][part] = strips[name]
-
-    sigma = np.sqrt(np.average(arrays.pop("sigma") ** 2, weights=np.minimum(height - ys, rows)))
-    result: dict[str, Any] = {name: array.reshape(-1, *array.shape[2:])[:height] for name, array in arrays.items()}
-    if image.ndim == 2:  # green, which has the most sites
-        result |= {name: result[name][..., 1].copy() for name in ("low", "dark") if name in result}
-    result["low"] = convert(result["low"], image.dtype)
-    return result | settings | {"sigma": float(sigma)}
-
-
-def _as_photo(image: np.ndarray, linear: bool) -> np.ndarray:
-    if linear and not (isinstance(image, np.ndarray) and image.dtype.kind == "f"):
-        raise UserError("with linear=True, the image must be an array of floats with white at 1: convert it")
-    check_image(image.clip(0, 1) if linear else image)
-    if image.dtype.kind == "f" and not np.isfinite(image).all():
-        raise UserError("the image holds NaN or infinity: replace those values")
-    photo = convert(image, np.float32 if linear else np.uint8 if image.dtype == np.uint8 else np.uint16)
-    return np.require(np.dstack([photo] * 3) if photo.ndim == 2 else photo, requirements=["C", "W"])
-
-
-def _draw_settings(camera: Camera, seed: int | Sequence[int]) -> dict[str, Any]:
-    """One capture, as fields of `Camera`."""
-    (capture,) = draw_captures(camera, np.random.default_rng(seed), 1)
-    settings: dict[str, Any] = {name: float(str(capture[name])) for name in camera.drawn}  # 0.1, not 0.10000000149
-    if not camera.is_eq8:
-        settings |= {"jpeg_share": float(capture["jpeg_quality"] > 0), "pattern": PATTERNS[capture["pattern"]]}
-    return settings | {"crf": camera.crf[capture["curve"]]}
+        load_curve(name)
+    return ranges
 
 
 def sample_pair(clean: np.ndarray, index: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from ..support.errors import UserError, explain
 from ..support.files import atomic_path
 from .camera.drawing import draw_captures, place_lamps
 from .recipe import SPLITS, Recipe, Run
-from .rendering import Renderer
+from .rendering import MOSAICS, Renderer
 from .sampler import Scene, load_photo
 from .store import CHECKSUMS, Columns, Segment, allocate, checksum, find_damage, read_shard
 
@@ -33,7 +33,7 @@ class Filler:
     def columns(self) -> Columns:
         square = (self.recipe.patch, self.recipe.patch)
         kinds: dict[str, np.dtype] = dict.fromkeys(("low", "clean"), np.dtype(("u1", (*square, 3))))
-        extras = {"dark": kinds["low"], "mosaic": np.dtype(("<u2", square))}
+        extras = {"dark": kinds["low"], **dict.fromkeys(MOSAICS, np.dtype(("<u2", square)))}
         kinds |= {name: extras[name] for name in self.renderer.also}
         kinds |= dict.fromkeys((*self.renderer.settings, "sigma"), np.dtype("<f4"))
         pattern = () if self.renderer.is_eq8 else ("pattern",)

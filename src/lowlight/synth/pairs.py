@@ -1,105 +1,150 @@
 """`toolkit darken`: folders of whole-image pairs."""
 
 import json
-import os
-import zlib
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ..data.folders import for_each, list_images, output_names
+from ..data.folders import for_each, gather_images, list_images, output_names, walk
 from ..data.images import encode_image
-from ..data.linear import to_display
+from ..data.video import VIDEO_SUFFIXES, is_video, read_frames
 from ..datasets import named_photos
-from ..support.arrays import convert
-from ..support.errors import UserError
-from ..support.fingerprints import code_digest, digest, file_digest
+from ..support.errors import UserError, unknown_name
+from ..support.fingerprints import code_digest, file_digest
 from ..support.outputs import Output, open_folder, read_stamp
-from .camera import Camera
-from .darkening import photograph
-from .recipe import table_hashes
-from .rendering import Renderer
-from .sampler import read_source
+from .dng import encode_dng
+from .files import Darkener
+from .labels import find_labels
+from .rendering import EXTRAS, MOSAIC_BLACK, MOSAIC_WHITE, MOSAICS, Renderer
 from .store import NOISE_MODEL
+
+FILE_EXTRAS = (*EXTRAS, "dng")
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """How many pairs are in the folder now, and a message for each photo that could not be read."""
+    """How many pairs are in the folder now, its subfolders of images, and a message for each input that failed."""
 
     count: int
+    folders: tuple[str, ...]
     failures: list[str]
 
 
 def darken_files(
     images: Iterable[Path],
     out: Path,
-    camera: Camera,
+    darkener: Darkener,
     *,
-    seed: int = 0,
-    bits: int | None = None,
+    also: Collection[str] = (),
     workers: int | None = None,
     force: bool = False,
 ) -> Pairs:
-    """Write `out/low`, `out/high` and, with what was drawn for each photo, `out/settings`.
+    """Write `out/low`, `out/high`, a folder for each of `also` and, with what was drawn for each photo, `out/settings`.
 
-    A photo's result depends on its name and the seed, not on which other photos there are.
+    A video becomes a subfolder of frames. A `dng` shows the picture in `low` if the camera is a `dng.raw_camera`.
     """
-    Renderer(camera)  # a bad curve is refused once, not once for each photo
-    images = list(images)
-    if any(given.resolve() == out.resolve() for given in images):
-        raise UserError(f"{out} is an input folder: choose a new folder for `out`")
-    names = output_names(named_photos(images, "clean"))
-    recipe = {"seed": seed, "camera": asdict(camera), "tables": table_hashes(camera)} | ({"bits": bits} if bits else {})
-    settings = digest(recipe)
+    for name in set(also) - set(FILE_EXTRAS):
+        raise unknown_name("extra", name, FILE_EXTRAS)
+    stored = Renderer(darkener.camera, {*also} - {"dng"}).also  # a bad curve is refused once, not once for each photo
+    rendered, folders = {*stored, *MOSAICS * ("dng" in also)}, ("low", "high", *stored, *["dng"] * ("dng" in also))
+    names = _name_inputs(list(images), out, darkener.sequence)
+
+    def writer(folder: str) -> Output:
+        """Under another command's name, the extras are not taken for a side of the pairs."""
+        return output if folder in ("low", "high") else replace(output, command="darken-also")
+
+    def is_done(name: Path, source: str) -> bool:
+        held = (writer(one).holds(_file(out, one, name), source, darkener.settings) for one in folders)
+        return not force and _file(out, "settings", name).exists() and all(held)
+
+    def write(name: Path, source: str, shot: dict[str, Any], alpha: np.ndarray | None = None) -> None:
+        arrays = {key: shot.pop(key) for key in ("low", *rendered)} | {"high": shot.pop("clean")}
+        if rendered.intersection(MOSAICS):
+            shot = {"pattern": darkener.camera.pattern, "mosaic_levels": [MOSAIC_BLACK, MOSAIC_WHITE]} | shot
+        contents = {
+            folder: encode_dng(arrays["mosaic"], shot)
+            if folder == "dng"
+            else encode_image(arrays[folder], ".png", alpha=None if folder in MOSAICS else alpha)
+            for folder in reversed(folders)  # `low` last, as a pair is counted by it
+        }
+        for folder in folders[2:]:
+            writer(folder).claim(_file(out, folder, name), source=source)
+        text = json.dumps(shot | {"noise_model": NOISE_MODEL} | darkener.recipe).encode()
+        output.write_all({_file(out, "settings", name): text})
+        for folder, content in contents.items():
+            writer(folder).write(_file(out, folder, name), content, source, darkener.settings)
 
     def darken(path: Path) -> None:
-        source, (record, high, low) = file_digest(path), _outputs(out, names[path])
-        if not force and record.exists() and all(output.holds(file, source, settings) for file in (high, low)):
-            return
-        photo = read_source(path, camera, bits)
-        scene, key = photo.pixels, zlib.crc32(os.fsencode(names[path].as_posix()))
-        linear = scene.dtype.kind == "f"
-        drawn = photograph(scene, camera, seed=[seed, key], linear=linear)
-        clean = to_display(scene, np.uint16) if linear else scene
-        pictures = {high: clean, low: convert(drawn.pop("low"), clean.dtype)}
-        text = json.dumps(drawn | {"noise_model": NOISE_MODEL} | recipe).encode()
-        output.claim(record, content=text)
-        output.write(record, text)
-        for file, picture in pictures.items():
-            if photo.alpha is not None:
-                picture[photo.alpha == 0] = 0
-            output.write(file, encode_image(picture, ".png", alpha=photo.alpha), source, settings)
+        source, name = file_digest(path), names[path]
+        if is_video(path):
+            burst = darkener.burst(name.with_name(path.name))
+            for number, frame in enumerate(read_frames(path)):
+                if not is_done(file := name / f"{number:06}.png", source):
+                    write(
+                        file, source, burst.settings | burst.photograph(frame, number, also=rendered) | {"clean": frame}
+                    )
+        elif not is_done(name, source):
+            photo, shot = darkener.photograph(path, name, rendered)
+            write(name, source, shot, photo.alpha)
 
-    files = [file for name in names.values() for file in _outputs(out, name)]
+    files = [_file(out, folder, name) for name in names.values() for folder in ("settings", *folders)]
     with open_folder(out, "darken", files, inputs=names, force=force) as output:
-        _keep_to_one_run(output, out, names, settings)
-        _, failures = for_each(darken, names, "Darkening", workers)
-    return Pairs(len(list_images(out / "low")), failures)
+        _keep_to_one_run(output, out, names, darkener)
+        _, failures = for_each(darken, names, "Darkening", 1 if any(map(is_video, names)) else workers)
+    return Pairs(len(list_images(out / "low")), folders, failures)
 
 
-def _outputs(out: Path, name: Path) -> tuple[Path, Path, Path]:
-    return out / "settings" / name.with_suffix(".json"), out / "high" / name, out / "low" / name
+def _name_inputs(inputs: list[Path], out: Path, sequence: bool) -> dict[Path, Path]:
+    """The name of each photo's result, and of each video's folder of frames."""
+    if any(given.resolve() == out.resolve() for given in inputs):
+        raise UserError(f"{out} is an input folder: choose a new folder for `out`")
+    for folder in filter(Path.is_dir, inputs):
+        if labels := find_labels(folder, [path for _, files in walk(folder, without=out) for path in files]):
+            raise UserError(
+                f"{folder} holds labels or masks, such as {labels[0]}: add `mirror=True` to copy the dataset with its "
+                "labels, or name the photos alone to make pairs"
+            )
+
+    def videos_in(folder: Path) -> list[tuple[Path, Path]]:
+        return [(path, path.relative_to(folder)) for path in list_images(folder, VIDEO_SUFFIXES) if sequence]
+
+    clips = [given for given in inputs if given.is_dir() and videos_in(given)]
+    others = [given for given in inputs if given not in clips or list_images(given)]
+    found = (named_photos(others, "clean") if others else {}) | (gather_images(clips, videos_in) if clips else {})
+    names = output_names(found)
+    taken = {folder for name in names.values() for folder in name.parents}  # frames may lie beside their video
+    for path in filter(is_video, names):
+        folder = names[path].with_suffix("")
+        names[path] = folder.with_name(path.name) if folder in taken else folder
+    return names
 
 
-def _keep_to_one_run(output: Output, out: Path, names: dict[Path, Path], settings: str | None) -> None:
+def _file(out: Path, folder: str, name: Path) -> Path:
+    return out / folder / name.with_suffix({"settings": ".json", "dng": ".dng"}.get(folder, ".png"))
+
+
+def _keep_to_one_run(output: Output, out: Path, names: dict[Path, Path], darkener: Darkener) -> None:
     """Refuse a folder that holds another run's pairs, or with `force` remove them. A run may gain or lose photos."""
     found = {file: file.relative_to(side) for side in (out / "low", out / "high") for file in list_images(side)}
     sources, inputs = {name: path for path, name in names.items()}, {path.resolve() for path in names}
-    grows, earlier = bool(sources.keys() - found.values()), []
+    grows, earlier = bool(sources.keys() - {*found.values(), *(name.parent for name in found.values())}), []
+    digest_of = cache(file_digest)  # a video has many frames
     for file, name in found.items():
-        stamp = read_stamp(file)
+        stamp, source = read_stamp(file), sources.get(name) or sources.get(name.parent)
         ours = stamp and stamp.command in ("darken", "")
-        if file.resolve() in inputs or not (ours or name in sources):
+        if file.resolve() in inputs or not (ours or source):
             raise UserError(f"{file} is an input or a file of yours, and would join the pairs: choose another `out`")
         if stamp and ours and not output.force:
-            if stamp.settings != settings:
-                raise output.refusal(file, "was made with other settings")
-            if name not in sources and (grows or stamp.code != code_digest()):
+            darkener.refuse_other_settings(output, file)
+            if not source and (grows or stamp.code != code_digest()):
                 raise output.refusal(file, "belongs to another run")
-        output.claim(file, source=file_digest(sources[name]) if name in sources else None)
-        earlier += [file, _outputs(out, name)[0]] * output.force
+        output.claim(file, source=digest_of(source) if source else None)
+        if output.force:
+            earlier += [file, _file(out, "settings", name)]
+            earlier += filter(read_stamp, (_file(out, folder, name) for folder in FILE_EXTRAS))
     for file in earlier:
         file.unlink(missing_ok=True)

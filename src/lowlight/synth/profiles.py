@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from .camera.modes import modes_within
 
 FORMAT_VERSION = 2  # it adds settings to version 1, and changes none
 MAX_PROFILE_BYTES = 1_000_000
+EQ8_SETTINGS = ("t", "crf", "pattern", "sigma_s", "sigma_c", "demosaic")
 CameraLike = Camera | str | os.PathLike[str]
 
 
@@ -27,6 +28,11 @@ def load_camera(camera: CameraLike = "eq8", **changes: Any) -> Camera:
     if not isinstance(camera, Camera):
         camera = CAMERAS.get(str(camera)) or _read_profile(Path(camera))
     return _changed(camera, changes)
+
+
+def default_camera(changes: Collection[str]) -> str:
+    """The camera for whole images when none is named: `eq8` if any of its settings is given, and else `generic`."""
+    return "eq8" if any(name in changes for name in EQ8_SETTINGS) else "generic"
 
 
 def save_camera(camera: Camera, path: str | os.PathLike[str]) -> None:

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,7 +16,8 @@ from .camera.reach import PROCESSING_RADIUS, radii
 from .camera.settings import BLACKS, PROCESSING
 from .curves import Curve, dorf_number, load_curve
 
-EXTRAS = ("dark", "mosaic")
+MOSAICS = ("mosaic", "dark_mosaic")  # with and without noise: either brings the other
+EXTRAS = ("dark", *MOSAICS)
 # The 16-bit Bayer frame has room for noise below black and above white, as a RAW file has.
 MOSAIC_BLACK, MOSAIC_WHITE = 16384, 49152
 
@@ -28,7 +29,8 @@ class Renderer:
         for name in also:
             if name not in EXTRAS:
                 raise unknown_name("extra", name, EXTRAS)
-        self.camera, self.also, self.dtype = camera, tuple(name for name in EXTRAS if name in also), np.dtype(dtype)
+        self.also = ("dark",) * ("dark" in also) + MOSAICS * any(name in also for name in MOSAICS)
+        self.camera, self.dtype = camera, np.dtype(dtype)
         self.is_eq8, self.menon = camera.is_eq8, camera.demosaic == "menon"
         # The sensor's margin without and with processing. Menon's frames are stacked, so they have one size.
         least = 8 if self.menon else 2
@@ -72,7 +74,7 @@ class Renderer:
 
         low, clean = np.empty((2, count, height, 3 * width), tiles.dtype)
         sigma, dark = floats(True), floats("dark" in self.also, height, 3 * width)
-        raw, correction = floats("mosaic" in self.also, height, width), float(self.camera.demosaic == "malvar")
+        raw, correction = floats("mosaic" in self.also, 2, height, width), float(self.camera.demosaic == "malvar")
 
         def run(demosaiced: np.ndarray, frames: np.ndarray) -> None:
             rest = correction, demosaiced, (low, clean, sigma, dark, raw, frames)
@@ -95,7 +97,8 @@ class Renderer:
         if "dark" in self.also:
             result["dark"] = dark.reshape(count, height, width, 3)
         if "mosaic" in self.also:
-            result["mosaic"] = np.rint(raw * (MOSAIC_WHITE - MOSAIC_BLACK) + MOSAIC_BLACK).clip(0, 65535).astype("u2")
+            levels = np.rint(raw * (MOSAIC_WHITE - MOSAIC_BLACK) + MOSAIC_BLACK).clip(0, 65535)
+            result |= {name: levels[:, k].astype("u2") for k, name in enumerate(MOSAICS)}
         return result
 
     def describe(self, captures: np.ndarray) -> dict[str, np.ndarray]:
@@ -108,6 +111,7 @@ class Renderer:
         return columns | pattern | {"crf": self.curve_numbers[captures["curve"]]}
 
 
+@lru_cache(32)
 def _tabulate(curve: Curve, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The inverse, and the response as floats and as levels. They are read at the nearest entry, so they are fine."""
     levels, roots = (255 * 32, 2**13) if dtype == np.uint8 else (65535, 2**18)

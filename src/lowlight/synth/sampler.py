@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -27,12 +28,18 @@ def check_patch(patch: int) -> None:
         raise UserError(f"the patch size is {patch}: it must be from 2 to {MAX_PATCH}")
 
 
-def read_source(path: str | os.PathLike[str], camera: Camera, bits: int | None = None) -> images.Photo:
-    """A clean photo, with nothing under its transparent parts that the camera could spread into the rest."""
+def read_source(
+    path: str | os.PathLike[str], camera: Camera, bits: int | None = None, *, metered: bool = True
+) -> images.Photo:
+    """A clean photo, with nothing under its transparent parts that the camera could spread into the rest.
+
+    Unless it is `metered`, a file of linear light is taken as it is displayed.
+    """
     # Eq. 8 darkens a photo as it is displayed, so it has no use for a RAW file's highlights.
-    photo = images.open_scene(path, raw_as_light=not camera.is_eq8, bits=bits)
+    read = partial(images.open_scene, raw_as_light=not camera.is_eq8) if metered else images.open_photo
+    photo = read(path, bits=bits)
     images.check_peak(f"{path} is", photo.peak)
-    return images.Photo(fill_hidden(photo.pixels, photo.alpha), photo.alpha)
+    return replace(photo, pixels=fill_hidden(photo.pixels, photo.alpha))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The endless torch dataset. This is the only file here that imports torch."""
+"""The endless torch dataset."""
 
 import itertools
 from collections.abc import Iterator

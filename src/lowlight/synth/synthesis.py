@@ -44,6 +44,11 @@ class Synthesis:
     skipped: list[str]
     up_to_date: bool
 
+    @property
+    def size(self) -> int:
+        """In bytes, with any shards."""
+        return sum(path.stat().st_size for path in (self.path, *read_header(self.path)[1]))
+
 
 def synthesize(
     out: str | os.PathLike[str] = "patches.h5",

@@ -1,7 +1,8 @@
 """The synthesis engine: clean tiles in, dark noisy patches out. `rendering.py` prepares the arguments.
 
 `curves` holds each curve's inverse, its response, and that response as levels. `outputs` holds `low`, `clean`, `sigma`,
-`dark`, `raw` and `frames`, of which the last three may be empty. `demosaiced`, if not empty, replaces our demosaic.
+`dark`, `raw` (with and without noise) and `frames`, of which the last three may be empty. `demosaiced`, if not empty,
+replaces our demosaic.
 """
 
 import math
@@ -147,8 +148,10 @@ def full_camera(
         if p["row_noise"]:
             sensor.row_offsets(p, p["first_row"] - margin, row_numbers[:rows], stride, z, bands)
         if len(raw):
-            sensor.undo_white_balance(frame, bands, p, sites, z)
-            crop(z, margin * (stride + 1), stride, height, width, raw[n], 0)
+            for k in range(2):
+                band = ZERO if k else p["row_noise"] * p["sigma_c"]
+                sensor.undo_white_balance(light if k else frame, bands, band, p, sites, z)
+                crop(z, margin * (stride + 1), stride, height, width, raw[n, k], 0)
 
         # The demosaic, at full size or reduced.
         if resized:
@@ -203,11 +206,13 @@ def eq8_camera(
         scale = p["t"] * f32(len(inverse) - 1) / white
         for i in range(u64(size)):
             frame[i] = inverse[optics.level_index(tile[colours[i]], scale)]
+        if len(raw):
+            crop(frame, margin * (stride + 1), stride, height, width, raw[n, 1], 0)
         noise.fill_normal(z, p["key"], noise.SITES, p["first_row"] * stride, positions)
         for i in range(u64(size)):
             frame[i] += noise.shot_and_read(z[i], frame[i], shot, read, ZERO)
         if len(raw):
-            crop(frame, margin * (stride + 1), stride, height, width, raw[n], 0)
+            crop(frame, margin * (stride + 1), stride, height, width, raw[n, 0], 0)
         if len(frames):
             copy_items(frame, 0, frames[n], 0, size)
             continue

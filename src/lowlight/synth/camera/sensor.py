@@ -140,8 +140,10 @@ def saturate(scene: np.ndarray, size: int) -> None:
 
 
 @stage
-def undo_white_balance(frame: np.ndarray, bands: np.ndarray, p: np.void, sites: np.ndarray, raw: np.ndarray) -> None:
-    """The frame as a RAW file holds it, with its bands."""
-    red, blue, band = ONE / p["gain_red"], ONE / p["gain_blue"], p["row_noise"] * p["sigma_c"]
+def undo_white_balance(
+    frame: np.ndarray, bands: np.ndarray, band: f32, p: np.void, sites: np.ndarray, raw: np.ndarray
+) -> None:
+    """The frame as a RAW file holds it, with `band` times the bands."""
+    red, blue = ONE / p["gain_red"], ONE / p["gain_blue"]
     for i in range(len(sites)):
         raw[i] = frame[i] * pick(sites[i], red, ONE, blue) + band * bands[i]
