@@ -61,6 +61,7 @@ def describe(path):
         return {tag: getattr(frames[0], tag) for tag in tags} | {
             "bits": frames[0].format.components[0].bits,
             "times": [frame.time for frame in frames],
+            "aspect": file.streams.video[0].sample_aspect_ratio,
             "sound": sound,
             "place": {name.lower(): value for name, value in file.metadata.items()}.get("location"),
         }
@@ -73,7 +74,7 @@ def flat(count=3, size=(32, 48)):
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("a.mp4", {"turn": 90, "stamps": [0, 1, 5]}),
+        ("a.mp4", {"turn": 90, "stamps": [0, 1, 5], "sample_aspect_ratio": Fraction(4, 3)}),
         ("a.MOV", {"matrix": 6, "full": True, "color_primaries": 6, "color_trc": 6}),
         ("a.mkv", {"depth": 10, "sound": "flac", "stamps": [2, 3, 9]}),
         ("a.avi", {"sound": "pcm_s16le", "matrix": 6}),
@@ -120,6 +121,13 @@ def test_reruns_and_mistakes(toolkit):
     assert toolkit(*one, "a.webm").refused("audio", ".mkv") and not list(Path().glob("*a.webm"))
     assert toolkit("enhance", "in/b.mts", "--method", "ii", "--out", "b.webm").status == 0
     assert len(list(read_frames(Path("b.webm")))) == 3
+
+
+def test_a_video_that_was_cut_short_is_named(toolkit):
+    write_video("a.mkv", [np.random.default_rng(n).integers(60, size=(16, 16, 3)) for n in range(100)])
+    Path("b.mkv").write_bytes((content := Path("a.mkv").read_bytes())[: len(content) // 2])
+    errors = toolkit("enhance", "a.mkv", "b.mkv", "--out", "out", "--method", "input").err
+    assert errors.startswith("b.mkv may have been cut short") and len(errors.splitlines()) == 1
 
 
 def test_without_pyav(toolkit, monkeypatch):

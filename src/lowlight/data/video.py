@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..support.errors import UserError
-from ..support.progress import progress
+from ..support.progress import note, progress
 from .colour import BT709, HLG, PQ, UNSPECIFIED, to_srgb
 from .formats.stored import check_size
 from .images import upright
@@ -42,11 +42,10 @@ def check_container(suffix: str) -> None:
 
 def read_frames(path: Path) -> Iterator[np.ndarray]:
     """Each frame as `read_image` would give it: upright RGB, and uint16 if the video has more than 8 bits."""
-    with _open(path) as (source, stream, first), progress(path.name, stream.frames) as advance:
+    with _open(path) as (source, stream, first):
         turn = ORIENTATIONS.get(tuple(np.sign(_display_matrix(first))[[0, 1, 3, 4]].tolist()), 1)
-        for frame in source.decode(stream):
+        for frame in _decode(path, source, stream):
             yield upright(_to_rgb(frame, first), turn)
-            advance(1)
 
 
 def transcode(
@@ -63,7 +62,7 @@ def transcode(
     Sound and subtitles are copied. Timing, rotation, depth and colour tags are kept. `crf` is the encoder's loss.
     """
     check_container(suffix)
-    with _open(path) as (source, stream, first), progress(path.name, stream.frames) as advance:
+    with _open(path) as (source, stream, first):
         import av
 
         with av.open(target.absolute(), "w", CONTAINERS[suffix.lower()]) as result:
@@ -71,21 +70,16 @@ def transcode(
             copies = _add_copies(result, source, suffix)
             if metadata:
                 result.metadata.update(source.metadata)
-            # AVI counts its frames, and would fill a late start with empty ones.
-            last, origin = None, (first.best_effort_timestamp or 0) * (result.format.name == "avi")
-            for packet in source.demux(stream, *(source.streams[index] for index in copies)):
-                if packet.stream.index != stream.index:
-                    if packet.size:
-                        packet.stream = copies[packet.stream.index]
-                        result.mux(packet)
-                    continue
-                for frame in packet.decode():
-                    stamp = (frame.best_effort_timestamp or 0) - origin
-                    last = stamp if last is None else max(stamp, last + 1)  # an encoder refuses time that stands still
-                    new = _from_rgb(change(_to_rgb(frame, first), float(last * stream.time_base)), encoder.cctx, first)
-                    new.pts, new.duration, new.time_base = last, frame.duration, stream.time_base
-                    result.mux(encoder.encode(new))
-                    advance(1)
+
+            def copy(packet: Any) -> None:
+                if packet.size and packet.stream.index in copies:
+                    packet.stream = copies[packet.stream.index]
+                    result.mux(packet)
+
+            for frame in _decode(path, source, stream, copy):
+                new = _from_rgb(change(_to_rgb(frame, first), frame.time), encoder.cctx, first)
+                new.pts, new.duration, new.time_base = frame.pts, frame.duration, stream.time_base
+                result.mux(encoder.encode(new))
             result.mux(encoder.encode())
 
 
@@ -112,6 +106,26 @@ def _open(path: Path) -> Iterator[tuple[Any, Any, Any]]:
         if error.errno in (errno.ENOMEM, errno.ENOSPC, errno.EACCES, errno.EROFS):  # no fault of the file's
             raise
         raise UserError(f"{path} is damaged, or no video that can be read ({error.strerror}): convert it") from None
+
+
+def _decode(path: Path, source: Any, stream: Any, other: Callable[[Any], None] = lambda _: None) -> Iterator[Any]:
+    """The frames, with times that rise, as an encoder needs. The other streams' packets go to `other`."""
+    counted, origin, last = source.format.name == "avi", None, None  # AVI has no times, only its packets' places
+    with progress(path.name, stream.frames) as advance:
+        for packet in source.demux():
+            if packet.stream.index != stream.index:
+                other(packet)
+                continue
+            for frame in packet.decode():
+                stamp = (frame.dts if counted else frame.best_effort_timestamp) or 0
+                origin = stamp if origin is None else origin
+                stamp -= origin * counted
+                frame.pts = last = stamp if last is None else max(stamp, last + 1)
+                frame.time_base, end = stream.time_base, float((last + frame.duration) * stream.time_base)
+                yield frame
+                advance(1)
+    if (stated := (source.duration or 0) / 1e6) > end + 1:
+        note(f"{path} may have been cut short: its frames end at {end:.1f} of {stated:.1f} seconds.")
 
 
 def _is_deep(frame: Any) -> bool:
@@ -172,7 +186,7 @@ def _add_encoder(result: Any, stream: Any, first: Any, crf: int) -> Any:
     tags = _matrix(first), first.color_primaries, first.color_trc
     codec.colorspace, codec.color_primaries, codec.color_trc = [BT709] * 3 if first.color_trc in (PQ, HLG) else tags
     if stream.sample_aspect_ratio:
-        codec.sample_aspect_ratio = encoder.sample_aspect_ratio = stream.sample_aspect_ratio
+        codec.sample_aspect_ratio = stream.sample_aspect_ratio
     if (matrix := _display_matrix(first)).any():
         encoder.set_display_matrix(matrix.tolist())
     return encoder
