@@ -20,11 +20,11 @@ from .enhancement import enhance, load_enhancer
 from .methods import get_enhancer
 from .ops.steadying import Steadier
 from .support.arrays import to_float
+from .support.devices import pick_device
 from .support.errors import UserError, unknown_name
 from .support.fingerprints import digest, file_digest
 from .support.outputs import open_file, open_folder
 from .support.progress import note
-from .support.tensors import pick_device
 
 FORMATS = ("png", "same", "jpg", "tif")
 FRAME_RATE = 25  # what a folder of frames is taken to have

@@ -1,8 +1,8 @@
 """What a command may replace, and what it leaves behind.
 
 A file is replaced only if it proves that the same command wrote it and that nobody has edited it since. A PNG carries
-that proof in a text chunk, and a photo in another format or a video after its end. Other files have their digests in a
-hidden ledger in the output folder.
+that proof in a text chunk, and a PDF, a video or a photo in another format after its end. Other files have their
+digests in a hidden ledger in the output folder.
 """
 
 import hashlib
@@ -32,7 +32,7 @@ PADDINGS = {
     ".avi": lambda size: struct.pack("<4sI", b"JUNK", size),
 }
 JPEGS = (".jfif", ".jpe", ".jpeg", ".jpg")
-TRAILED_SUFFIXES = (".bmp", ".dng", ".tif", ".tiff", ".webp", *JPEGS, *PADDINGS)
+TRAILED_SUFFIXES = (".bmp", ".dng", ".pdf", ".tif", ".tiff", ".webp", *JPEGS, *PADDINGS)
 STAMP_BYTES = 512
 
 
