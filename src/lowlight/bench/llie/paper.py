@@ -12,7 +12,7 @@ from ...metrics import METRICS, Metric
 from ..escaping import escape_latex
 from ..names import bibliography, citation, dataset_name, method_name, metric_name
 from ..tables import latex_row
-from .cost import explain_cost
+from .cost import GFLOPS_NOTE
 from .overlap import MARKS, explain_marks
 
 PAPER_FILES = ("paper.tex", "paper.bib")
@@ -58,7 +58,7 @@ def _table(groups: Sequence[tuple[str, Mapping[str, list[str]]]], datasets: int,
     environment = "table" if len(columns) - 1 <= NARROW else "table*"
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}, and paper.bib. The benchmark writes this file again: edit a copy.",
-        rf"\begin{{{environment}}}[tp]",
+        rf"\begin{{{environment}}}[!t]",
         r"\caption{Low-light enhancement. The best score is in \textbf{bold} and the second \underline{underlined}.}",
         r"\label{tab:llie}",
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\smallskip",
@@ -123,7 +123,7 @@ def _costs(rows: pd.DataFrame, dataset: Dataset) -> tuple[dict[tuple[str, str], 
     if rows["per_second"].notna().any():
         columns["Batched", "(img/s)"] = "per_second"
     cells = {heading: _figures(rows[name] / (1000 if name == "params" else 1)) for heading, name in columns.items()}
-    notes = [explain_cost("GFLOPs")] * bool(rows["gflops"].notna().any())
+    notes = [GFLOPS_NOTE] * bool(rows["gflops"].notna().any())
     if devices := list(rows["device"][rows["ms"].notna()].value_counts().index):
         letters = dict(zip(devices[1:], string.ascii_lowercase, strict=False))
         cells["Time", "(ms)"] = [
@@ -151,10 +151,10 @@ def _method_notes(summary: pd.DataFrame, datasets: Sequence[Dataset], methods: M
         "Not its authors' weights": [
             label for label, one in cited.items() if (one.recipe or one.shipped) and not one.checkpoint
         ],
+        "Failed where no score is given": list(summary["method"][summary["status"] == "failed"].unique()),
     }
     for dataset in datasets:
         rows, name = summary[summary["dataset"] == dataset.name], dataset_name(dataset)
-        lists[f"Failed on {name}"] = list(rows["method"][rows["status"] == "failed"])
         lists[f"Trained on test images of {name}, so not ranked"] = list(rows["method"][rows["trained_on"] > 0])
     names = {reason: [method_name(label, methods[label]) for label in labels] for reason, labels in lists.items()}
     return [f"{reason}: {', '.join(some)}." for reason, some in names.items() if some]
