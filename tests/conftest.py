@@ -14,6 +14,7 @@ from lowlight.cli import main
 from lowlight.data.catalogue import sample_photos
 
 os.environ.setdefault("GOMP_SPINCOUNT", "3000")  # as the command does
+os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # or importing it asks the internet for a newer release
 
 hypothesis.settings.register_profile(
     "seeded",

@@ -18,6 +18,7 @@ from .data.video import CONTAINERS, CURE, VIDEO_SUFFIXES, check_container, has_p
 from .datasets.words import words
 from .enhancement import enhance, load_enhancer
 from .methods import get_enhancer
+from .methods.loading import announce_place
 from .ops.steadying import Steadier
 from .support.arrays import to_float
 from .support.devices import pick_device
@@ -102,6 +103,7 @@ def enhance_files(
         if out in targets.values()
         else open_folder(out, "enhance", targets.values(), inputs=targets, force=force)
     ) as output:
+        announce_place(enhancer, device)
         # Two threads: one photo is decoded or encoded while another is enhanced.
         # Long work stays in this one, where Ctrl-C reaches it.
         long = [*clips, *filter(is_video, targets)]

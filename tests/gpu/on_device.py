@@ -178,4 +178,5 @@ def test_each_timing_names_where_the_method_ran(toolkit, put_pairs):
     done = toolkit("bench", "llie", "--dataset", "set", "--methods", "ii,lime,progretinex:paper", "--out", "out")
     assert "Device: pretend GPU" in done.err
     ii, lime, both = pd.read_csv("out/scores.csv").groupby("method", sort=False)["device"].first()
+    assert "CPU" in toolkit("enhance", "set/low", "--method", "lime", "--out", "bright").err
     assert ii == "pretend GPU" and lime.startswith("CPU") and both == f"{ii} and {lime}"

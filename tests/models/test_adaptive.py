@@ -162,7 +162,7 @@ def test_the_contrast_of_print_is_not_taken_for_clipped_noise():
 def test_camera_noise_and_the_share_of_its_curves_within_a_tenth(curve, scene, share):
     ramp = np.tile(np.linspace(20, 240, 600)[:, None], (400, 1, 3))
     scene = eight_bit(ramp if scene == "ramp" else 60 + 0.6 * skimage.data.astronaut())
-    noisy, ideal = (darken(scene, crf=curve, t=1, sigma_s=0.05 * on, sigma_c=0.004 * on) for on in (1, 0))
+    noisy, ideal = (darken(scene, crf=curve, t=1, sigma_s=0.05 * on, sigma_c=0.004 * on, seed=0) for on in (1, 0))
     noise = noisy - ideal.astype(float)
     assert estimate_noise(noisy) == pytest.approx(noise.std(), rel=0.06)
     errors = [

@@ -54,7 +54,7 @@ def test_the_fast_form_has_the_plain_ones_values_and_gradients():
 
 @pytest.mark.parametrize("t", [0.1, 0.4])
 def test_the_shipped_networks_read_illumination_and_noise(t):
-    shot = photograph(data.chelsea(), crf="60", t=t, sigma_s=0.03, sigma_c=0.01)
+    shot = photograph(data.chelsea(), crf="60", t=t, sigma_s=0.03, sigma_c=0.01, seed=0)
     light, sigma = estimate_maps(load(SHIPPED_WEIGHTS / "progretinex.safetensors").network, to_tensor(shot["low"]))
     assert light.shape == sigma.shape == shot["low"].shape[:2]
     assert np.median(light) == pytest.approx(t, rel=0.3)
@@ -63,5 +63,5 @@ def test_the_shipped_networks_read_illumination_and_noise(t):
 
 @pytest.mark.parametrize("method", ["progretinex", "progretinex:paper"])
 def test_it_restores_an_eq8_image(method):
-    low = photograph(data.chelsea(), crf="60", t=0.25, sigma_s=0.03, sigma_c=0.01)["low"]
+    low = photograph(data.chelsea(), crf="60", t=0.25, sigma_s=0.03, sigma_c=0.01, seed=0)["low"]
     assert psnr(enhance(low, method), data.chelsea()) > psnr(low, data.chelsea()) + 7

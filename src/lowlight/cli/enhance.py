@@ -12,7 +12,7 @@ from .app import Bits, Device, app, fail_on, say
 def enhance(
     images: Annotated[list[Path], typer.Argument(help="Photos, videos, or folders of them.")],
     out: Annotated[Path, typer.Option(help="The folder for the results, or one result's file.", metavar="DIR|FILE")],
-    method: Annotated[str, typer.Option(help="Any enhancer that `toolkit methods` lists.")] = "dawn",
+    method: Annotated[str, typer.Option(help="Any from `toolkit methods`, or your own module:Class@weights.")] = "dawn",
     weights: Annotated[Path | None, typer.Option(help="Weights to use, from `toolkit train`.", metavar="FILE")] = None,
     strength: Annotated[float | None, typer.Option(help="How far dawn brightens, from 0 to 2. [default: 1]")] = None,
     format: Annotated[

@@ -1,10 +1,12 @@
 """`toolkit train`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ..support.progress import note
 from .app import Bits, Device, Seed, app, say
 
 
@@ -55,4 +57,18 @@ def train(
         deterministic=deterministic, force=force, **{name: value for name, value in given.items() if value is not None},
     )  # fmt: skip
     if is_leader():
+        for command in _benchmarks(method.partition("@")[0], data, path):
+            note(f"To benchmark it: {shlex.join(['toolkit', 'bench', *command])}")
         say(path)
+
+
+def _benchmarks(method: str, data: str | None, weights: Path) -> list[list[str]]:
+    """The benchmarks that score these weights on data that they have not seen."""
+    from ..training.data import TrainingData, list_sources
+
+    tests = ",".join(map(str, TrainingData(list_sources(data)).test_sets()))
+    dataset = ["--dataset", tests] * bool(tests)
+    commands = [["llie", *dataset, "--methods", f"ours={method}@{weights},dawn"]]
+    if method.partition(":")[0] == "progretinex":
+        commands.append(["noise-est", *dataset, "--methods", f"ours=nmnet@{weights},adaptive"])
+    return commands

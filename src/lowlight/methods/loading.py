@@ -10,8 +10,9 @@ from typing import Any
 import torch
 from torch import nn
 
-from ..support.devices import CPU, describe_device, has_float64
+from ..support.devices import CPU, announce_device, describe_device, has_float64, pick_device
 from ..support.errors import UserError, explain
+from ..support.progress import note
 from ..support.tensors import seeded
 from ..training import weights
 from .method import Method, importable
@@ -54,6 +55,14 @@ def working_device(method: Method, device: torch.device) -> torch.device:
     """Where the method really runs when this device is asked for."""
     able = takes_tensors(method) and method.on_host != "wholly" and (has_float64(device) or not method.float64)
     return device if able else CPU
+
+
+def announce_place(method: Method, name: str | torch.device) -> None:
+    """Tell the user where the method will run, and why."""
+    if working_device(method, device := pick_device(name)) == device:
+        announce_device(name)
+    else:
+        note(f"Device: {describe_device(CPU)}, as {method.name} cannot run on the {describe_device(device)}.")
 
 
 def describe_place(method: Method, device: torch.device) -> str:

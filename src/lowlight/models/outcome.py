@@ -1,16 +1,9 @@
-"""What a finished training tells its user: the loss plot, the held-out figures, and how to benchmark it."""
-
-import shlex
-from pathlib import Path
+"""What a finished training tells its user: the loss plot and the held-out figures."""
 
 import numpy as np
 
-from ..datasets import Dataset, load_dataset
-from ..methods import Method
-from ..support.errors import UserError
 from ..support.plots import to_png
 from ..training.checkpoints import State
-from ..training.data import TrainingData
 
 MOST_POINTS = 100
 
@@ -45,28 +38,3 @@ def describe_validation(state: State) -> list[str]:
         )
         lines.append(f"Kept step {kept['step']:,}. On {kept['samples']:,.0f} held-out samples: {figures}.")
     return lines
-
-
-def next_steps(method: Method, weights: Path, data: TrainingData) -> list[str]:
-    """The commands that score these weights on data that they have not seen."""
-    if not (method.family or method.home):
-        return ['To benchmark it: lowlight.benchmark(DATASETS, {"ours": network, "dawn": "dawn"})']
-    tests = [str(one.sources[0]) for one in data.each() if one.sources and _has_test_split(one)]
-    dataset = ["--dataset", ",".join(tests)] if tests else []
-    commands = [["llie", *dataset, "--methods", f"ours={method.name}@{weights},dawn"]]
-    if method.family == "progretinex":
-        commands.append(["noise-est", *dataset, "--methods", f"ours=nmnet@{weights},adaptive"])
-    return [f"To benchmark it: {shlex.join(['toolkit', 'bench', *command])}" for command in commands]
-
-
-def _has_test_split(data: TrainingData) -> bool:
-    """Whether this one source has test pairs that are not its training or validation pairs."""
-    (source,) = data.sources
-    if isinstance(source, Dataset):
-        return False
-    try:
-        return data.is_patch_set or (
-            (test := load_dataset(source)).paired and not set(test.files) & set(load_dataset(source, "train").files)
-        )
-    except UserError:
-        return False

@@ -108,7 +108,7 @@ def train(
             record |= {"seed": seed, "version": __version__, "options": _spell(options)}
             output.write(path, weights.encode(network, method=entry.family or name, training=record))
             output.write(plot, outcome.plot_losses(state))
-            for line in [*outcome.describe_validation(state), *outcome.next_steps(entry, path, sources)]:
+            for line in outcome.describe_validation(state):
                 note(line)
     return path
 

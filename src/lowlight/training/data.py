@@ -90,6 +90,18 @@ class TrainingData:
         sources = () if self.is_patch_set else self.sources
         return self._all_or_none([load_dataset(source, "development").paired for source in sources], "pairs")
 
+    def test_sets(self) -> list[Source]:
+        """The sources that also have test pairs, apart from those for training and validation."""
+
+        def has_test_split(source: Source) -> bool:
+            try:
+                test = load_dataset(source)
+                return test.paired and not set(test.files) & set(load_dataset(source, "train").files)
+            except UserError:
+                return False
+
+        return [source for source in self.sources if names_patch_set(source) or has_test_split(source)]
+
     def patches(self) -> BatchSource:
         """Batches of the rows of the user's patch sets."""
         draws = []

@@ -60,9 +60,9 @@ def test_several_cameras_share_one_table_and_equal_exposures_are_scored_directly
 
 def test_strong_noise_is_not_taken_for_another_exposure():
     clean = np.full((64, 64, 3), 0.5, np.float32)
-    noisy = darken(clean, NOISY, t=1, sigma_s=0.5)
+    noisy = darken(clean, NOISY, t=1, sigma_s=0.5, seed=0)
     assert noisy.mean() < 0.45 and same_exposure(noisy, clean)
-    assert not same_exposure(darken(clean, NOISY, t=0.7), clean)
+    assert not same_exposure(darken(clean, NOISY, t=0.7, seed=0), clean)
 
 
 def test_the_noises_statistics_are_those_of_their_formulas():

@@ -14,9 +14,9 @@ from ...data.images import open_photo
 from ...data.transparency import visible_part
 from ...estimation import estimate_noise, estimate_noise_curve
 from ...methods import get_estimator
-from ...methods.loading import load_method
+from ...methods.loading import announce_place, load_method
 from ...support.arrays import white_level
-from ...support.devices import announce_device, pick_device
+from ...support.devices import pick_device
 from ...support.outputs import Output, open_folder
 from ...support.plots import to_png
 from ..escaping import escape_plot
@@ -64,7 +64,7 @@ def survey_photos(
     place, names = str(pick_device(device)), output_names(gather_images(inputs, out=plots))
     targets = {path: plots / name.with_suffix(".curve.png") for path, name in names.items()} if plots else {}
     with open_folder(plots, "noise", targets.values(), inputs=names, force=force) if plots else nullcontext() as output:
-        announce_device(device)
+        announce_place(get_estimator(method), device)
         return Survey(
             *for_each(
                 lambda path: _measure(path, bits, method, place, output, targets.get(path)), names, "Measuring", 1

@@ -14,8 +14,7 @@ from ...training.phases import Objective, Phase, adam
 from .network import PATCH, ProgressiveNet
 
 ADAM_STEPS = {"quick": 500, "shipped": 6000}
-SHADOW = 64  # grey levels, in the brightest channel
-WELL_EXPOSED_SHARE, FEWEST_PHOTOS = 1 / 6, 20
+CANDIDATES = 3  # patches that are cut for each one that is well exposed
 
 
 def plan(preset: str, data: TrainingData, *, as_published: bool = False) -> tuple[ProgressiveNet, list[Phase]]:
@@ -23,7 +22,7 @@ def plan(preset: str, data: TrainingData, *, as_published: bool = False) -> tupl
     if data.is_patch_set:
         draw = mixture(*map(_checked, data.each()))
     elif as_published:
-        draw = eq8_patches(best_exposed(data.clean_photos()[0]), lighter=False)
+        draw = well_exposed(eq8_patches(data.clean_photos()[0], lighter=False))
     else:
         draw = eq8_patches(data.clean_photos()[0], lighter=preset != "paper")
     if preset == "paper":
@@ -36,10 +35,15 @@ def plan(preset: str, data: TrainingData, *, as_published: bool = False) -> tupl
 plan_as_published = partial(plan, as_published=True)
 
 
-def best_exposed(photos: list[np.ndarray]) -> list[np.ndarray]:
-    """The photos with the least shadow. A shadow that is labelled as fully lit teaches IM-Net to read t too high."""
-    ranked = sorted(photos, key=lambda photo: np.mean(photo[::2, ::2].max(2) < SHADOW))
-    return ranked[: max(FEWEST_PHOTOS, round(WELL_EXPOSED_SHARE * len(photos)))]
+def well_exposed(patches: BatchSource) -> BatchSource:
+    """Those whose sources are brightest. A shadow that is labelled as fully lit teaches IM-Net to read t too high."""
+
+    def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
+        batch = patches(rng, CANDIDATES * count)
+        rows = np.argsort(batch["clean"].mean((1, 2, 3)))[-count:]
+        return {name: array[rows] for name, array in batch.items()}
+
+    return draw
 
 
 def eq8_patches(photos: list[np.ndarray], *, lighter: bool) -> BatchSource:
