@@ -88,6 +88,18 @@ def test_real_noise_is_scored_against_the_reference(toolkit):
     assert (summary["abe"] < 0.02 * summary["sigma"]).all()  # so the white noise went on the clean side
 
 
+def test_count_also_limits_the_real_noise_that_stands_in(toolkit, photos, data_home):
+    data_home("polyu")
+    assert "polyu, 1 photo" in toolkit(*BENCH, "--dataset", photos, "--noise", "real", "--count", 1).out
+
+
+def test_nai2s_table_stands_apart_and_the_best_is_marked(toolkit, photos):
+    lines = toolkit(*BENCH, "--dataset", photos, "--noise", "white", "--methods", "gradient1,adaptive").out.splitlines()
+    assert [line.split()[0] for line in lines if "least error" in line] == ["adaptive"]
+    _measured, published = (line.split() for line in lines if line.startswith("gradient1 "))
+    assert published[1:5] == ["0.409", "0.201", "0.137", "0.104"] and any("NAI2's estimator" in x for x in lines)
+
+
 def test_camera_noise_hardly_clips(photos):
     cases = list(camera(Item("a", photos / "coffee.png"), Settings((), 3, 0, 1, False)))
     assert len({case.truth for case in cases}) == 6

@@ -4,17 +4,29 @@ import numpy as np
 import pytest
 import torch
 from scipy import fft
+from skimage.restoration import denoise_tv_chambolle
 
 from lowlight import enhance
 from lowlight.datasets import load_dataset
 from lowlight.metrics import psnr, ssim
-from lowlight.models.nai2.losses import noise_removal_loss, recovery_loss
-from lowlight.models.nai2.network import Nai2
+from lowlight.models.nai2.losses import noise_removal_loss, recovery_loss, total_variation_loss
+from lowlight.models.nai2.network import Nai2, noise_level
 from lowlight.support.tensors import seeded
 
 
 def noise(*shape):
     return torch.rand(shape, generator=torch.Generator().manual_seed(0))
+
+
+def test_the_printed_loss_is_least_at_chambolles_solution():
+    x = 0.05 + 0.02 * noise(1, 1, 48, 48) + 0.05 * (torch.arange(48) > 20)
+    weight = 1.5 * noise_level(x).item() / 2  # his fidelity term has a factor of a half
+
+    def loss(factor):
+        u = denoise_tv_chambolle(x[0, 0].numpy(), factor * weight, eps=1e-7, max_num_iter=2000)
+        return total_variation_loss(torch.from_numpy(u)[None, None], x, weight=1.5)
+
+    assert loss(1) < min(loss(0.7), loss(1.4))
 
 
 def test_the_paper_size():

@@ -123,8 +123,8 @@ def test_two_ranks_follow_the_mean_of_their_gradients(tmp_path):
         loss = lambda batch: (network.weight * batch["x"]).mean()
         objective = Objective("a", network, loss, lambda p: torch.optim.SGD(p, 1.0), constant, clip=99)
         phase = Phase(3, 4, lambda rng, count: {"x": rng.random(count, np.float32)}, [objective], False)
-        for attempt in range(2):  # only rank 0 has the checkpoint, as on machines that share no disk
-            fit(network, [phase], checkpoint=pathlib.Path(f"{rank}.pt"), identity={}, device=torch.device("cpu"))
+        pathlib.Path("1.pt").write_text("what another machine has under that name, which must not be read")
+        fit(network, [phase], checkpoint=pathlib.Path(f"{rank}.pt"), identity={}, device=torch.device("cpu"))
         pathlib.Path(os.environ["RANK"]).write_text(str(network.weight.item()))
         # A thread of the process group that outlives it can abort the interpreter's exit.
         assert not any("gloo" in name.read_text() for name in pathlib.Path("/proc/self/task").glob("*/comm"))
