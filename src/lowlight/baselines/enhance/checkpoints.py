@@ -1,36 +1,52 @@
 """Loading authors' checkpoints without running any code that they hold."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import safetensors.torch
 import torch
 from torch import nn
 
 from ...support.errors import UserError
 
 Network = TypeVar("Network", bound=nn.Module)
-
-TILE = 384  # pixels: what these networks see at once of a large photo; a tile's features stay near the cache
-
-
-def read_state(path: Path) -> Mapping[str, torch.Tensor]:
-    """The tensors of a PyTorch file."""
-    with warnings.catch_warnings(action="ignore"):  # about the pickle protocol of a file that is then refused
-        return torch.load(path, map_location="cpu", weights_only=True)
+State = Mapping[str, torch.Tensor]
 
 
-def restore(
-    network: Network, path: Path, method: str, read: Callable[[Path], Mapping[str, torch.Tensor]] = read_state
-) -> Network:
+def read_state(path: Path) -> dict[str, Any]:
+    """The tensors of a PyTorch or safetensors file, out of the wrappings that training frameworks put around them."""
+    if path.suffix == ".safetensors":
+        return safetensors.torch.load_file(path)
+    # The warning is about the pickle protocol of a file that is then refused. A Namespace is only a run's options.
+    with warnings.catch_warnings(action="ignore"), torch.serialization.safe_globals([Namespace]):
+        state = torch.load(path, map_location="cpu", weights_only=True)
+    state = state.get("params") or state.get("state_dict") or state
+    return {name.removeprefix("module."): value for name, value in state.items()}
+
+
+def restore(network: Network, path: Path, method: str, read: Callable[[Path], State] = read_state) -> Network:
     """Fill the network from the file, which may also hold parts that only training used."""
-    try:
+    with reading(path, method):
         state = read(path)
-        network.load_state_dict({name: state[name] for name in network.state_dict()})
+        # Old files do not count their batches, and only training does.
+        counts = {name: count for name, count in network.named_buffers() if name.endswith("num_batches_tracked")}
+        network.load_state_dict({name: (counts if name in counts else state)[name] for name in network.state_dict()})
+    return network.eval()
+
+
+@contextmanager
+def reading(path: Path, method: str) -> Iterator[None]:
+    """Turn whatever goes wrong with the file into one line."""
+    cure = f"check the path, or run `toolkit data fetch {method}`"
+    try:
+        yield
     except PermissionError:
         raise
+    except FileNotFoundError as error:
+        raise UserError(f"{method} also needs {error.filename}, which is missing: {cure}") from error
     except Exception as error:  # what a decoder raises on a foreign file is not a closed set
-        cure = f"check the path, or run `toolkit data fetch {method}`"
         raise UserError(f"{path} is damaged or not a checkpoint of {method}: {cure}") from error
-    return network.eval()

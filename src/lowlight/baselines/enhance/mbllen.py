@@ -10,10 +10,10 @@ import h5py
 import torch
 from torch import nn
 
-from ...ops.tiles import tiled
-from .checkpoints import TILE, restore
+from .checkpoints import restore
+from .layers import conv, start_as_keras, start_lit
 
-BRANCHES, WIDTH, RECEPTIVE_RADIUS = 10, 32, 23
+BRANCHES, WIDTH = 10, 32
 
 
 class MBLLEN(nn.Module):
@@ -31,13 +31,12 @@ class MBLLEN(nn.Module):
             for name, layer in zip(names, [*down, *up], strict=True):
                 self.add_module(name, layer)
             self.levels.append(names)
-        self.conv2d_51 = nn.Conv2d(3 * BRANCHES, 3, 1)
+        self.conv2d_51 = conv(3 * BRANCHES, 3, 1)
+        start_as_keras(self)
+        start_lit(self.conv2d_51)
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return tiled(self._enhance, image, tile=TILE, margin=RECEPTIVE_RADIUS)
-
-    def _enhance(self, trunk: torch.Tensor) -> torch.Tensor:
-        estimates = []
+        trunk, estimates = image, []
         for first, *branch in self.levels:
             features = trunk = self.get_submodule(first)(trunk).relu_()
             for name in branch:

@@ -9,10 +9,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ...ops.tiles import tiled
-from .checkpoints import TILE, restore
+from .checkpoints import restore
 
-STAGES, RECEPTIVE_RADIUS, SLOPE = 3, 24, 0.05
+STAGES, SLOPE = 3, 0.05
 
 # What the search put in each slot of a cell, as (kernel size, dilation, residual). The other slots are identities.
 Slots = dict[str, tuple[int, int, bool]]
@@ -87,7 +86,7 @@ class RUAS(nn.Module):
         self.denoise_net = _Denoiser() if denoised else nn.Identity()
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return tiled(lambda tile: self.denoise_net(self.enhance_net(tile)), image, tile=TILE, margin=RECEPTIVE_RADIUS)
+        return self.denoise_net(self.enhance_net(image))
 
 
 def load(path: Path, *, denoised: bool = False) -> RUAS:

@@ -8,10 +8,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from ...ops.tiles import tiled
-from .checkpoints import TILE, restore
-
-RECEPTIVE_RADIUS = 3
+from .checkpoints import restore
 
 
 class IlluminationNetwork(nn.Module):
@@ -36,7 +33,7 @@ class SCI(nn.Module):
         self.enhance = IlluminationNetwork()
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return tiled(lambda tile: (tile / self.enhance(tile)).clamp(0, 1), image, tile=TILE, margin=RECEPTIVE_RADIUS)
+        return (image / self.enhance(image)).clamp(0, 1)
 
 
 def load(path: Path) -> SCI:

@@ -6,20 +6,16 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from ...ops.tiles import tiled
-from .checkpoints import TILE, restore
+from .checkpoints import restore
+from .layers import conv
 
-STEPS, WIDTH, RECEPTIVE_RADIUS = 8, 32, 7
-
-
-def _plain_layer(inputs: int, outputs: int) -> nn.Module:
-    return nn.Conv2d(inputs, outputs, 3, padding=1)
+STEPS, WIDTH = 8, 32
 
 
 class CurveNetwork(nn.Module):
     """N×3×H×W images -> N×`outputs`×H×W curve parameters on −1..1. `layer(inputs, outputs)` builds a convolution."""
 
-    def __init__(self, outputs: int = 3 * STEPS, layer: Callable[[int, int], nn.Module] = _plain_layer) -> None:
+    def __init__(self, outputs: int = 3 * STEPS, layer: Callable[[int, int], nn.Module] = conv) -> None:
         super().__init__()
         self.e_conv1 = layer(3, WIDTH)
         self.e_conv2, self.e_conv3, self.e_conv4 = (layer(WIDTH, WIDTH) for _ in range(3))
@@ -51,9 +47,7 @@ class ZeroDCE(nn.Module):
         self.curves = curves
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return tiled(
-            lambda tile: apply_curves(tile, self.curves(tile).split(3, 1)), image, tile=TILE, margin=RECEPTIVE_RADIUS
-        )
+        return apply_curves(image, self.curves(image).split(3, 1))
 
 
 def load(path: Path) -> ZeroDCE:
