@@ -14,7 +14,7 @@ from . import supervised
 
 CROP, WINDOW = 384, 32
 COLOUR_WEIGHTS = (0.11448, 0.58661, 0.29891)  # on R, G and B as its authors have them, which is the luma's reverse
-STEPS = {"quick": 200, "shipped": 1_200, "paper": 31_250}  # the paper's are 50 epochs, of what we take as 5,000 pairs
+STEPS = {"quick": 200, "shipped": 2_100, "paper": 31_250}  # the paper's are 50 epochs, of what we take as 5,000 pairs
 DECAY, DECAY_STEPS = 0.96, 100
 
 

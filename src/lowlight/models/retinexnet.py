@@ -15,7 +15,7 @@ from . import supervised
 
 CROP, EDGE_WEIGHT = 48, 10
 # Steps for the decomposition and for the relighting. The paper's are 100 epochs of 1,485 pairs.
-STEPS = {"quick": (100, 200), "shipped": (600, 1_200), "paper": (9_200, 9_200)}
+STEPS = {"quick": (100, 200), "shipped": (1_200, 3_000), "paper": (9_200, 9_200)}
 
 
 def plan(preset: str, data: TrainingData, *, port: bool = False) -> tuple[RetinexNet, list[Phase]]:

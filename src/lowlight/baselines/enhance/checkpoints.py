@@ -11,6 +11,7 @@ import safetensors.torch
 import torch
 from torch import nn
 
+from ...data.catalogue import cure
 from ...support.errors import UserError
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -41,12 +42,12 @@ def restore(network: Network, path: Path, method: str, read: Callable[[Path], St
 @contextmanager
 def reading(path: Path, method: str) -> Iterator[None]:
     """Turn whatever goes wrong with the file into one line."""
-    cure = f"check the path, or run `toolkit data fetch {method}`"
     try:
         yield
     except PermissionError:
         raise
     except FileNotFoundError as error:
-        raise UserError(f"{method} also needs {error.filename}, which is missing: {cure}") from error
+        raise UserError(f"{method} also needs {error.filename}, which is missing: {cure(method)}") from error
     except Exception as error:  # what a decoder raises on a foreign file is not a closed set
-        raise UserError(f"{path} is damaged or not a checkpoint of {method}: {cure}") from error
+        advice = f"check the path, or remove it and {cure(method)}"
+        raise UserError(f"{path} is damaged or not a checkpoint of {method}: {advice}") from error

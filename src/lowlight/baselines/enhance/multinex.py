@@ -22,7 +22,7 @@ class _Fusion(nn.Module):
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         normal = self.layer_norm(features)
-        return features.addcmul(self.depthwise_conv(normal) * normal, self.se_attn(normal))
+        return self.depthwise_conv(normal).mul_(normal).mul_(self.se_attn(normal)).add_(features)
 
 
 def _stack() -> nn.Module:

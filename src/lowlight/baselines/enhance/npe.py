@@ -11,11 +11,15 @@ RADIUS = 7
 LEVELS = np.arange(256)
 
 
-def enhance(image: np.ndarray) -> np.ndarray:
-    """x·L_m / L_r: the reflectance under the bright-pass illumination L_r, relit by its bi-log mapping L_m."""
+def enhance(image: np.ndarray, *, offset: float = 255) -> np.ndarray:
+    """x·L_m / L_r: the reflectance under the bright-pass illumination L_r, relit by its bi-log mapping L_m.
+
+    The paper's target histogram is log(z + 1). With z on 0..1, which is an `offset` of 255 grey levels, the results
+    score near the published ones. With z on 0..255, an `offset` of 1, they are darker.
+    """
     value = value_plane(image)
     light = np.maximum(bright_pass(from_float(value, np.uint8)), 255 * value)
-    return image * (bi_log(light) / np.maximum(light, 1e-6))[..., None]
+    return image * (bi_log(light, offset) / np.maximum(light, 1e-6))[..., None]
 
 
 def bright_pass(levels: np.ndarray) -> np.ndarray:
@@ -29,11 +33,10 @@ def bright_pass(levels: np.ndarray) -> np.ndarray:
     return _weighted_means(np.pad(levels, RADIUS, "symmetric"), weights)
 
 
-def bi_log(light: np.ndarray) -> np.ndarray:
-    """Match the histogram of `light` (on 0..255), weighted by log(L + 1), to a density that goes as log(z + 1)."""
-    density = np.log1p(LEVELS)
-    have = np.cumsum(np.bincount(np.rint(light).astype(np.uint8).ravel(), minlength=256) * density)
-    want = np.cumsum(density)
+def bi_log(light: np.ndarray, offset: float = 1) -> np.ndarray:
+    """Match the histogram of `light` (on 0..255), weighted by log(L + 1), to the density log(z / offset + 1)."""
+    have = np.cumsum(np.bincount(np.rint(light).astype(np.uint8).ravel(), minlength=256) * np.log1p(LEVELS))
+    want = np.cumsum(np.log1p(LEVELS / offset))
     curve = np.interp(have / max(have[-1], 1e-6), want / want[-1], LEVELS)
     return np.interp(light, LEVELS, curve).astype(np.float32)
 
