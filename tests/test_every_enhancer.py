@@ -19,7 +19,7 @@ DARK = data.astronaut()[60:105, 200:253] // 6
 def method(request, data_home):
     enhancer = ENHANCERS[request.param]
     if enhancer.checkpoint:
-        data_home(f"weights/{enhancer.checkpoint}")
+        data_home(f"weights/{enhancer.checkpoint.partition('*')[0]}")
     return replace(enhancer, options={**enhancer.options, **CHEAP.get(enhancer.name.partition(":")[0], {})})
 
 

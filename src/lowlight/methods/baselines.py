@@ -59,7 +59,8 @@ _WITHOUT_WEIGHTS = (
     Method("retinexdip", f"{_ENHANCE}.retinexdip:enhance", "Zhao et al. 2022", tensors=True,
            note="our reading; fitted to each image, so slow"),
     Method("retinexdip:stretched", f"{_ENHANCE}.retinexdip:enhance", "Zhao et al. 2022", tensors=True,
-           options={"stretched": True}, as_published=False, note="our reading, with the illumination stretched to 0..1"),
+           options={"stretched": True}, as_published=False,
+           note="our reading, with the illumination stretched to 0..1"),
 )
 
 _UNSUPERVISED = (

@@ -32,7 +32,9 @@ def plan(preset: str, data: TrainingData) -> tuple[EnlightenGAN, list[Phase]]:
     if data.is_patch_set:
         raise UserError("enlightengan learns from whole photos, not from a patch set: give `data` dark photos or pairs")
     content = Content(checkpoint_path("vgg16/model.safetensors"))
-    photos = data.pairs()[0] if data.is_paired() else {"low": data.dark_photos(), "clean": data.clean_photos(own=False)[0]}
+    photos = (
+        data.pairs()[0] if data.is_paired() else {"low": data.dark_photos(), "clean": data.clean_photos(own=False)[0]}
+    )
     steps, batch, crop = PRESETS[preset]
     crop = min(crop, *(min(photo.shape[:2]) for group in photos.values() for photo in group))
     sources = [random_crops({name: group}, max(crop - crop % STRIDE, PATCH)) for name, group in photos.items()]
@@ -80,8 +82,8 @@ class Content(nn.Module):
         self.deviation = nn.Buffer(torch.tensor(IMAGENET_DEVIATION).view(3, 1, 1))
 
     def forward(self, first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
-        features = (self.features((images - self.mean) / self.deviation).float() for images in (first, second))
-        return functional.mse_loss(*map(functional.instance_norm, features))
+        first, second = (self.features((images - self.mean) / self.deviation).float() for images in (first, second))
+        return functional.mse_loss(functional.instance_norm(first), functional.instance_norm(second))
 
 
 def generator_loss(network: EnlightenGAN, critics: Critics, content: Content, batch: Batch) -> torch.Tensor:

@@ -1,15 +1,18 @@
 import pickle
-from importlib import import_module
+import sys
+from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 
 import h5py
 import pytest
 import torch
 
-from lowlight import UserError, enhance, read_image
-from lowlight.baselines.enhance import mbllen, ruas, sci, zerodce, zerodcepp
+from lowlight import UserError, enhance, enhancement, read_image
+from lowlight.baselines.enhance import ruas, sci, zerodce
 from lowlight.methods import ENHANCERS
 from lowlight.metrics import psnr, ssim
+from lowlight.support.tensors import seeded
 
 # PSNR and SSIM on LOL's eval15/1.png, from an independent run of the authors' checkpoints.
 EXPECTED = {
@@ -24,40 +27,107 @@ EXPECTED = {
     "ruas:upe": (12.984, 0.5533),
     "ruas:dark": (18.058, 0.6609),
     "mbllen": (14.478, 0.7843),
+    "ldse": (15.977, 0.7714),
+    "drbn": (15.802, 0.8727),
+    "retinexnet:port": (15.621, 0.7211),
+    "lytnet": (28.554, 0.9126),
+    "zeroig": (25.622, 0.8639),
+    "pairlie": (17.064, 0.8248),
+    "pairlie:lol": (17.942, 0.8043),
+    "uretinex": (20.208, 0.8940),
+    "iat": (22.868, 0.8784),
+    "flol": (21.670, 0.8782),
+    "multinex": (20.475, 0.8889),
 }
-NETWORKS = {
+ROUNDING = {"flol": 0.03}  # dB: its authors' own module moves by 0.011 with the layout of its input in memory
+PARAMETERS = {
+    "zerodce": 79_416, "zerodcepp": 10_561, "sci": 258, "ruas": 3_438, "mbllen": 450_171, "ldse": 560_323,
+    "drbn": 557_668, "retinexnet": 444_613, "retinexnet:port": 555_205, "gladnet": 931_523, "zeroig": 86_572,
+    "pairlie": 341_767, "uretinex": 340_105, "iat": 91_154, "flol": 94_518, "lytnet": 44_923, "multinex": 44_620,
+}  # fmt: skip
+ROUGH_PARAMETERS = {"enlightengan": 8.64e6, "retinexformer": 1.61e6, "cidnet": 1.98e6}
+UNTRAINABLE = {
     "zerodce": lambda: zerodce.ZeroDCE(zerodce.CurveNetwork()),
-    "zerodcepp": zerodcepp.ZeroDCEPlusPlus,
+    "zerodcepp": "lowlight.baselines.enhance.zerodcepp:ZeroDCEPlusPlus",
     "sci": sci.SCI,
     "ruas": lambda: ruas.RUAS(denoised=True),
-    "mbllen": mbllen.MBLLEN,
+    "zeroig": "lowlight.baselines.enhance.zeroig:ZeroIG",
+    "pairlie": "lowlight.baselines.enhance.pairlie:PairLIE",
 }
-PARAMETERS = {"zerodce": 79_416, "zerodcepp": 10_561, "sci": 258, "ruas": 3_438, "mbllen": 450_171}
+NETWORKS = PARAMETERS | ROUGH_PARAMETERS
 
 
-@pytest.mark.parametrize("name", [name for name, method in ENHANCERS.items() if method.checkpoint])
+def build(name):
+    constructor = ENHANCERS[name].network or UNTRAINABLE[name]
+    with seeded(0):
+        return (resolve_name(constructor) if isinstance(constructor, str) else constructor)()
+
+
+def test_every_checkpoint_is_checked_or_says_that_it_is_not():
+    for name, method in ENHANCERS.items():
+        if method.checkpoint:
+            assert (name in EXPECTED) != ("unchecked against real weights" in method.note), name
+            assert method.trained_on, name
+            assert method.network or not method.supervised, name
+            assert method.radius or method.max_megapixels or name == "zerodcepp", name
+
+
+@pytest.mark.parametrize("name", EXPECTED)
 def test_matches_an_independent_run(name, data_home):
     home = data_home("lol/eval15", f"weights/{ENHANCERS[name].checkpoint}")
     low, high = (read_image(home / "lol" / "eval15" / kind / "1.png") for kind in ("low", "high"))
     bright = enhance(low, name)
-    assert psnr(bright, high) == pytest.approx(EXPECTED[name][0], abs=0.005)
+    assert psnr(bright, high) == pytest.approx(EXPECTED[name][0], abs=ROUNDING.get(name, 0.005))
     assert ssim(bright, high) == pytest.approx(EXPECTED[name][1], abs=2e-4)
 
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_has_the_published_size_and_no_stray_cpu_tensor(name):
-    network = NETWORKS[name]().to("meta")
-    assert sum(parameter.numel() for parameter in network.parameters()) == PARAMETERS[name]
-    assert network(torch.empty(2, 3, 24, 36, device="meta")).shape == (2, 3, 24, 36)
+    network = build(name).to("meta")
+    count = sum(parameter.numel() for parameter in network.parameters())
+    assert count == pytest.approx(NETWORKS[name], abs=5000 if name in ROUGH_PARAMETERS else 0)
+    if name not in ("ldse", "cidnet"):  # these read values on the host
+        assert network(torch.empty(2, 3, 24, 36, device="meta")).shape == (2, 3, 24, 36)
 
 
-@pytest.mark.parametrize("name", ["zerodce", "sci", "ruas", "mbllen"])
+@pytest.mark.parametrize("name", [name for name in NETWORKS if ENHANCERS[name].radius])
 def test_tiles_leave_no_seam(name, data_home, monkeypatch):
-    data_home(f"weights/{ENHANCERS[name].checkpoint}")
-    dark = torch.rand(1, 3, 65, 130, generator=torch.Generator().manual_seed(0)) / 5
-    whole = enhance(dark, name)
-    monkeypatch.setattr(import_module(f"lowlight.baselines.enhance.{name}"), "TILE", 32)
-    torch.testing.assert_close(enhance(dark, name), whole, atol=2e-5, rtol=0)
+    method = ENHANCERS["retinexnet:small" if name == "retinexnet" else name]
+    if method.checkpoint:
+        data_home(f"weights/{method.checkpoint}")
+    side = 32 + 2 * method.radius
+    dark = torch.rand(1, 3, 65, max(130, 2 * side + 2), generator=torch.Generator().manual_seed(0)) / 5
+    whole = enhance(dark, replace(method, radius=None))
+    monkeypatch.setattr(enhancement, "TILE", 32)
+    torch.testing.assert_close(enhance(dark, method), whole, atol=2e-5, rtol=0)
+
+
+@pytest.mark.parametrize("name", [name for name in NETWORKS if ENHANCERS[name].supervised])
+def test_an_untrained_network_learns(name):
+    network = build(name)
+    clean = 0.5 + torch.rand(2, 3, 16, 16, generator=torch.Generator().manual_seed(0)) / 2
+    before = (network(clean / 5) - clean).abs().mean(dim=(0, 2, 3))
+    before.sum().backward()
+    used = [parameter for parameter in network.parameters() if parameter.grad is not None]
+    assert len(used) == len(list(network.parameters())) or name == "cidnet"  # whose authors discard one block's result
+    assert all(parameter.grad.isfinite().all() for parameter in used)
+    assert sum(bool(parameter.grad.any()) for parameter in used) > 0.85 * len(used)  # some wait behind a zero gain
+    torch.optim.SGD(used, 1e-4).step()
+    after = (network(clean / 5) - clean).abs().mean(dim=(0, 2, 3))
+    assert after.sum() < before.sum()
+    assert (after != before).all()  # no colour is dead
+
+
+def test_a_missing_extra_is_one_line(monkeypatch, toolkit):
+    for module in [name for name in sys.modules if "spandrel" in name]:
+        monkeypatch.delitem(sys.modules, module)
+    monkeypatch.setitem(sys.modules, "spandrel", None)
+    cure = "pip install 'lowlight-toolkit[models]'"
+    with pytest.raises(UserError) as refusal:
+        enhance(torch.zeros(1, 3, 8, 8), "cidnet")
+    assert cure in str(refusal.value)
+    listed = [line.split()[0] for line in toolkit("methods").out.splitlines() if cure in line]
+    assert listed == ["retinexformer", "cidnet", "cidnet:plain"]
 
 
 def test_weights_of_ones_own_are_used():
@@ -82,7 +152,8 @@ def test_a_wrong_file_is_one_line_and_runs_nothing(name):
     torch.save(torch.nn.Linear(2, 2).state_dict(), "other")
     Path("cut").write_bytes(Path("other").read_bytes()[:-100])
     h5py.File("hdf5", "w").close()
+    entry = name.replace(":", "-")
     for path in ("empty", "text", "pickle", "code", "list", "other", "cut", "hdf5"):
-        with pytest.raises(UserError, match=rf"^[^\n]*{path} is damaged or not a checkpoint of {name}[^\n]*$"):
+        with pytest.raises(UserError, match=rf"^[^\n]*{path} is damaged or not a checkpoint of {entry}[^\n]*$"):
             enhance(torch.zeros(1, 3, 16, 16), name, weights=path)
     assert not Path("ran").exists()

@@ -19,14 +19,14 @@ def test_lime_matches_a_direct_sparse_solve_on_lol(data_home):
 
 
 @pytest.mark.parametrize(
-    ("name", "power"), [("lime", 0.2), *((name, 1 / 2.2) for name in ("gamma", "srie", "jiep", "srrm", "srrm:rgb"))]
+    ("name", "power"), [("lime", 0.2), *((name, 1 / 2.2) for name in ("gamma", "srie", "jiep", "srrm", "srrm:v"))]
 )
 @pytest.mark.parametrize("level", [0.02, 0.3])
 def test_a_flat_image_is_all_illumination(name, power, level):
     np.testing.assert_allclose(enhance(np.full((9, 11, 3), level), name), level**power, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", ["lime", "srie", "jiep", "srrm"])
+@pytest.mark.parametrize("name", ["lime", "srie", "jiep", "srrm", "srrm:v"])
 def test_retinex_methods_keep_more_texture_than_their_curve_alone(name):
     texture = 0.2 + 0.08 * ((np.indices((40, 40)) // 2).sum(0) % 2)
     bright = enhance(texture, name)
@@ -34,14 +34,14 @@ def test_retinex_methods_keep_more_texture_than_their_curve_alone(name):
     assert bright.std() / bright.mean() > 1.2 * curved.std() / curved.mean()
 
 
-@pytest.mark.parametrize("name", ["srie", "jiep", "srrm", "npe"])
+@pytest.mark.parametrize("name", ["srie", "jiep", "srrm:v", "npe", "npe:literal", "hqec"])
 def test_hue_and_saturation_are_kept(name):
     bright, coloured = enhance(DARK, name), np.ptp(DARK, axis=2) > 0.01
     coloured &= (bright.max(2) > 0.05) & (bright.max(2) < 1)
     np.testing.assert_allclose(*(x[coloured] / x[coloured].max(1, keepdims=True) for x in (bright, DARK)), atol=1e-4)
 
 
-@pytest.mark.parametrize(("plain", "denoising"), [("lime", "lime:denoised"), ("srrm", "srrm:rgb")])
+@pytest.mark.parametrize(("plain", "denoising"), [("lime", "lime:denoised"), ("srrm:v", "srrm")])
 def test_the_denoising_variants_denoise(plain, denoising):
     noisy = (0.05 + np.random.default_rng(0).normal(0, 0.01, (48, 48, 3))).clip(0, 1)
     assert enhance(noisy, denoising).std() < 0.9 * enhance(noisy, plain).std()

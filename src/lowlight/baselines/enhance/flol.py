@@ -30,7 +30,7 @@ class _Spectral(nn.Module):
         )
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        with torch.autocast(features.device.type, enabled=False):  # a spectrum overflows half precision
+        with torch.autocast("cuda" if features.is_cuda else "cpu", enabled=False):  # spectra overflow half precision
             spectrum = torch.fft.rfft2(self.fpre(features.float()))
             spectrum = torch.polar(self.process1(spectrum.abs()), self.process2(spectrum.angle()))
             return features + torch.fft.irfft2(spectrum, features.shape[2:])

@@ -62,7 +62,7 @@ def load(path: Path) -> LDSE:
 
 
 def _read_caffe(path: Path) -> State:
-    state = {}
+    state: dict[str, torch.Tensor] = {}
     for layer in map(read_fields, read_fields(path.read_bytes())[LAYER]):
         if layer[BLOBS]:
             name = layer[NAME][0].decode()

@@ -5,6 +5,7 @@ As in the released program, the reflectance is not denoised.
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import torch
@@ -91,36 +92,24 @@ Port = partial(RetinexNet, port=True)  # the network of aasharma90/RetinexNet_Py
 
 def load(path: Path) -> RetinexNet:
     """The enhancer, from its authors' Relight/NAME.index and the checkpoint in the folder Decom beside that one."""
-
-    def read(index: Path) -> State:
-        relighting = read_convolutions(index, "RelightNet")
-        return _rename(read_convolutions(_decomposition_file(index), "DecomNet"), relighting, port=False)
-
-    return restore(RetinexNet(), path, "retinexnet", read)
+    return restore(RetinexNet(), path, "retinexnet", partial(_read_both, port=False))
 
 
 def load_port(path: Path) -> RetinexNet:
     """The port, from its Relight/NAME.tar and the checkpoint in the folder Decom beside that one."""
-
-    def read(file: Path) -> State:
-        relighting = read_state(file)
-        return _rename(read_state(_decomposition_file(file)), relighting, port=True)
-
-    return restore(Port(), path, "retinexnet-port", read)
+    return restore(Port(), path, "retinexnet-port", partial(_read_both, port=True))
 
 
-def _decomposition_file(relighting: Path) -> Path:
-    """The file of the same name, or else the only one of its kind."""
+def _read_both(relighting: Path, *, port: bool) -> State:
     folder = relighting.parents[1] / "Decom"
     found = list(folder.glob(f"*{relighting.suffix}"))
-    return found[0] if len(found) == 1 else folder / relighting.name
-
-
-def _rename(decomposition: State, relighting: State, *, port: bool) -> State:
-    parts = (("decomposition", DECOMPOSITION, decomposition), ("relighting", RELIGHTING, relighting))
-    return {
-        f"{part}.{ours}.{kind}": state[f"{theirs[port]}.{kind}"]
-        for part, names, state in parts
-        for ours, theirs in names.items()
-        for kind in ("weight", "bias")
-    }
+    decomposition = found[0] if len(found) == 1 else folder / relighting.name
+    state = {}
+    for part, path, scope, names in (
+        ("relighting", relighting, "RelightNet", RELIGHTING),
+        ("decomposition", decomposition, "DecomNet", DECOMPOSITION),
+    ):
+        stored = read_state(path) if port else read_convolutions(path, scope)
+        for (ours, theirs), kind in product(names.items(), ("weight", "bias")):
+            state[f"{part}.{ours}.{kind}"] = stored[f"{theirs[port]}.{kind}"]
+    return state

@@ -25,7 +25,8 @@ def enhance(image: np.ndarray, *, per_channel: bool = False) -> np.ndarray:
 
 def _relight(value: np.ndarray) -> np.ndarray:
     edges = gradient(value)
-    edges *= (abs(edges) >= SMALLEST_EDGE) * (1 + EDGE_GAIN * np.exp(-abs(edges) / EDGE_SCALE))
+    # A step of just ten grey levels is common, and rounding must not decide it.
+    edges *= (abs(edges) >= SMALLEST_EDGE - 1e-6) * (1 + EDGE_GAIN * np.exp(-abs(edges) / EDGE_SCALE))
     guidance = OMEGA * gradient_adjoint(edges)
     light, reflectance, signal, penalty = value, np.zeros_like(value), value, 1.0
     sparse, multiplier = np.zeros_like(edges), np.zeros_like(edges)

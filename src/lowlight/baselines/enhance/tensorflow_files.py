@@ -18,7 +18,7 @@ SHAPE, OFFSET, SIZE = 2, 4, 5  # fields of an entry
 def read_convolutions(index: Path, scope: str) -> dict[str, torch.Tensor]:
     """The kernels and biases under `scope`, with PyTorch's names and order of axes."""
     entries = dict(_read_table(index.read_bytes()))
-    data, state = index.with_suffix(".data-00000-of-00001").read_bytes(), {}
+    data, state = index.with_suffix(".data-00000-of-00001").read_bytes(), dict[str, torch.Tensor]()
     for name, entry in entries.items():
         layer, _, kind = name.decode().removeprefix(f"{scope}/").partition("/")
         if kind in ("kernel", "bias"):
