@@ -13,7 +13,7 @@ _MODELS = "lowlight.models"
 _LIME_PAPER = "Guo, Li and Ling 2017"
 _NON_COMMERCIAL = "CC BY-NC 4.0"
 _UNLICENSED = "none stated"
-_SOLVER_LIMIT = 64  # this and the networks' limits keep an image within about 12 GB
+_SOLVER_LIMIT = 64  # this and the networks' limits keep an image within about 13 GB
 _UNCHECKED = "unchecked against real weights"
 
 
@@ -79,7 +79,7 @@ _UNSUPERVISED = (
     replace(_ruas, name="ruas:dark", checkpoint="ruas/dark.pt", trained_on=("DARK FACE",), options={}, note=""),
     _network("enlightengan", "Jiang et al. 2021", "BSD-style", "enlightengan/200_net_G_A.pth", "EnlightenGAN",
              recipe=f"{_MODELS}.enlightengan:plan", trained_on=("lol", "sice", "RAISE", "Kalantari's HDR"),
-             min_side=32, max_megapixels=40, note=_UNCHECKED),
+             min_side=32, max_megapixels=50, note=_UNCHECKED),
     _pairlie := _network("pairlie", "Fu et al. 2023", _UNLICENSED, "pairlie/PairLIE.pth", trained_on=("lol", "sice"),
                          min_side=2, radius=10),
     replace(_pairlie, name="pairlie:lol", options={"power": 0.14}, note="brighter, as its authors set it for LOL"),
@@ -89,7 +89,7 @@ _UNSUPERVISED = (
 
 _SUPERVISED = (
     _supervised("ldse", "Cai, Gu and Zhang 2018", _UNLICENSED, "ldse/model2.caffemodel", "LDSE", trained_on=("sice",),
-                max_megapixels=10, note="also called SICE; Model 2"),
+                max_megapixels=13, note="also called SICE; Model 2"),
     _supervised("mbllen", "Lv et al. 2018", "Apache-2.0", "mbllen/Syn_img_lowlight_withnoise.h5", "MBLLEN",
                 trained_on=("darkened PASCAL VOC",), min_side=13, radius=23, note="without its final contrast stretch"),
     _retinexnet := _supervised("retinexnet", "Wei et al. 2018", "MIT", "retinexnet/Relight/*.index", "RetinexNet",
@@ -101,28 +101,28 @@ _SUPERVISED = (
             note="a third party's port: another network, trained again"),
     _small(_retinexnet),
     _gladnet := _supervised("gladnet", "Wang et al. 2018", _UNLICENSED, "gladnet/*.index", "GLADNet",
-                            recipe=f"{_MODELS}.gladnet:plan", trained_on=("darkened RAISE",), max_megapixels=10,
+                            recipe=f"{_MODELS}.gladnet:plan", trained_on=("darkened RAISE",), max_megapixels=13,
                             note=_UNCHECKED),
     _small(_gladnet),
     _supervised("drbn", "Yang et al. 2020", _UNLICENSED, "drbn/model_s1.pt", "DRBN", trained_on=("lolv2",), multiple=4,
-                max_megapixels=10, note="its first stage"),
+                max_megapixels=18, note="its first stage"),
     _supervised("uretinex", "Wu et al. 2022", "MIT, but non-commercial", "uretinex/L_adjust.pth", "URetinex",
-                trained_on=("lol",), max_megapixels=10, note="with a fixed ratio, not the reference's"),
+                trained_on=("lol",), max_megapixels=24, note="with a fixed ratio, not the reference's"),
     _supervised("iat", "Cui et al. 2022", "Apache-2.0", "iat/best_Epoch_lol_v1.pth", "IAT", trained_on=("lol",),
-                max_megapixels=10),
+                max_megapixels=17),
     _from_spandrel("retinexformer", f"{_SPANDREL}:load_retinexformer", "Cai et al. 2023",
                    checkpoint="retinexformer/LOL_v1.pth", network=f"{_SPANDREL}:retinexformer", multiple=4,
-                   max_megapixels=10, note=_UNCHECKED),
+                   max_megapixels=4, note=_UNCHECKED),
     _supervised("lytnet", "Brateanu et al. 2024", "MIT", "lytnet/lyt_net_lolv1_320x240.onnx", "LYTNet",
-                trained_on=("lol",), multiple=8, max_megapixels=10),
+                trained_on=("lol",), multiple=8, max_megapixels=13),
     _cidnet := _from_spandrel("cidnet", f"{_SPANDREL}:load_cidnet", "Yan et al. 2025",
-                              checkpoint="cidnet/model.safetensors", network=f"{_SPANDREL}:cidnet", max_megapixels=10,
+                              checkpoint="cidnet/model.safetensors", network=f"{_SPANDREL}:cidnet", max_megapixels=9,
                               options={"saturated": True}, note=f"with its saturation gain for LOL; {_UNCHECKED}"),
     replace(_cidnet, name="cidnet:plain", options={}, as_published=False, note=f"without that gain; {_UNCHECKED}"),
     _supervised("flol", "Benito et al. 2025", "MIT", "flol/flolv2_all_111439.pt", "FLOL", trained_on=("lolv2",),
-                max_megapixels=10),
+                max_megapixels=36),
     _supervised("multinex", "Brateanu et al. 2026", "PolyForm Noncommercial", "multinex/Multinex_LOL-v1.pth",
-                "Multinex", trained_on=("lol",), max_megapixels=10),
+                "Multinex", trained_on=("lol",), max_megapixels=16),
 )
 # fmt: on
 
