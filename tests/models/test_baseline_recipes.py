@@ -16,7 +16,7 @@ from lowlight.metrics import psnr
 from lowlight.models import enlightengan, gladnet, retinexnet
 from lowlight.support.tensors import seeded
 from lowlight.training import weights
-from lowlight.training.batches import to_batch
+from lowlight.training.batches import Batch
 from lowlight.training.data import TrainingData
 
 TRAINABLE = ["retinexnet", "retinexnet:port", "gladnet", "enlightengan"]
@@ -42,7 +42,7 @@ def test_the_papers_losses_make_no_stray_cpu_tensor(name, pairs):
     for phase in phases:
         for module in network, *phase.helpers:
             module.to("meta")
-        batch = to_batch(phase.draw(np.random.default_rng(0), 2), torch.device("meta"))
+        batch = Batch(phase.draw(np.random.default_rng(0), 2), torch.device("meta"))
         for objective in phase.objectives:
             objective.loss(batch).backward()
             assert all(parameter.grad.is_meta for parameter in objective.module.parameters())

@@ -1,12 +1,6 @@
 """`toolkit methods`."""
 
-from importlib.util import find_spec
-from typing import TYPE_CHECKING
-
 from .app import app
-
-if TYPE_CHECKING:
-    from ..methods import Method
 
 
 @app.command(epilog="Example: toolkit methods")
@@ -17,23 +11,13 @@ def methods() -> None:
     from ..bench.tables import Table, to_text
     from ..methods import ESTIMATORS, enhancers
 
-    enhancing = [(m.name, m.paper, m.licence, _ready(m), _training(m), m.note) for m in enhancers().values()]
+    enhancing = []
+    for m in enhancers().values():
+        trained = f"{'supervised' if m.supervised else 'unsupervised'}, on {', '.join(m.trained_on)}"
+        enhancing.append((m.name, m.paper, m.licence, m.readiness(), trained if m.trained_on else "", m.note))
     estimating = [(m.name, m.paper, m.note) for m in ESTIMATORS.values()]
     licences = "Our code is under the MIT licence. A method that runs its authors' checkpoint shows that file's."
     columns = ["method", "paper", "licence", "ready", "trained", "note"]
-    supervision = "Supervised weights were trained against references, and unsupervised ones without."
-    print(to_text(Table("Enhancers", pd.DataFrame(enhancing, columns=columns), notes=[licences, supervision])))
+    print(to_text(Table("Enhancers", pd.DataFrame(enhancing, columns=columns), notes=[licences])))
     estimators = pd.DataFrame(estimating, columns=["method", "paper", "note"])
     print(to_text(Table("Noise estimators (MIT licence, always ready)", estimators)), end="")
-
-
-def _ready(method: "Method") -> str:
-    if "from_spandrel" in str(method.target) and not find_spec("spandrel"):
-        return "no: pip install 'lowlight-toolkit[models]'"
-    return method.readiness()
-
-
-def _training(method: "Method") -> str:
-    if not method.trained_on:
-        return ""
-    return f"{'supervised' if method.supervised else 'unsupervised'}, on {', '.join(method.trained_on)}"

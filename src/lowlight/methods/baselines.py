@@ -33,7 +33,7 @@ def _small(method: Method) -> Method:
 
 
 _supervised = partial(_network, supervised=True)
-_from_spandrel = partial(Method, tensors=True, supervised=True, trained_on=("lol",), multiple=8)
+_from_spandrel = partial(Method, tensors=True, supervised=True, trained_on=("lol",), extra="models", multiple=8)
 
 # fmt: off
 _WITHOUT_WEIGHTS = (
@@ -89,7 +89,7 @@ _UNSUPERVISED = (
 
 _SUPERVISED = (
     _supervised("ldse", "Cai, Gu and Zhang 2018", _UNLICENSED, "ldse/model2.caffemodel", "LDSE", trained_on=("sice",),
-                max_megapixels=13, note="also called SICE; Model 2"),
+                max_megapixels=13, on_host="partly", note="also called SICE; Model 2"),
     _supervised("mbllen", "Lv et al. 2018", "Apache-2.0", "mbllen/Syn_img_lowlight_withnoise.h5", "MBLLEN",
                 trained_on=("darkened PASCAL VOC",), min_side=13, radius=23, note="without its final contrast stretch"),
     _retinexnet := _supervised("retinexnet", "Wei et al. 2018", "MIT", "retinexnet/Relight/*.index", "RetinexNet",

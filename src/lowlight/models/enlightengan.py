@@ -18,7 +18,7 @@ from ..data.catalogue import checkpoint_path
 from ..support.errors import UserError
 from ..training.batches import Batch, random_crops
 from ..training.data import TrainingData
-from ..training.loop import Objective, Phase
+from ..training.phases import Objective, Phase
 
 PATCH, PATCHES = 32, 6
 # Steps, batch and crop. The paper's are 200 epochs of 1,016 photos.

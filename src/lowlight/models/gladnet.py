@@ -9,7 +9,7 @@ from ..baselines.enhance.gladnet import GLADNet
 from ..baselines.enhance.layers import weigh
 from ..training.batches import Batch
 from ..training.data import TrainingData
-from ..training.loop import Objective, Phase, adam, muon
+from ..training.phases import Objective, Phase, adam, muon
 from . import supervised
 
 CROP, WINDOW = 384, 32

@@ -10,7 +10,7 @@ from ..baselines.enhance.layers import weigh
 from ..baselines.enhance.retinexnet import RetinexNet
 from ..training.batches import Batch
 from ..training.data import TrainingData
-from ..training.loop import Objective, Phase, adam, cosine, muon
+from ..training.phases import Objective, Phase, adam, cosine, muon
 from . import supervised
 
 CROP, EDGE_WEIGHT = 48, 10
@@ -23,13 +23,11 @@ def plan(preset: str, data: TrainingData, *, port: bool = False) -> tuple[Retine
     network, paper = RetinexNet(port=port), preset == "paper"
     _, [plain] = supervised.plan(network, preset, data, crop=CROP, batch=16 if paper else 4)
     optimizer, schedule = (adam(1e-3), _tenfold_drop) if paper else (muon(0.01), cosine)
-    objectives = (
-        Objective("decomposition", network.decomposition, partial(decomposition_loss, network), optimizer, schedule),
-        Objective("relighting", network.relighting, partial(relighting_loss, network), optimizer, schedule),
-    )
+    first = Objective("decomposition", network.decomposition, partial(decomposition_loss, network), optimizer, schedule)
+    second = Objective("relighting", network.relighting, partial(relighting_loss, network), optimizer, schedule)
     return network, [
-        replace(plain, steps=steps, objectives=[objective], channels_last=True)
-        for steps, objective in zip(STEPS[preset], objectives, strict=True)
+        Phase(STEPS[preset][0], plain.batch_size, plain.draw, [first]),
+        replace(plain, steps=STEPS[preset][1], objectives=[second], channels_last=True),
     ]
 
 
