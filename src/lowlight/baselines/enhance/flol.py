@@ -21,6 +21,14 @@ def _leaky(features: torch.Tensor) -> torch.Tensor:
     return functional.leaky_relu_(features, SLOPE)
 
 
+def _phase(spectrum: torch.Tensor) -> torch.Tensor:
+    """Four bins of an even-sided spectrum are real. Where one is negative, rounding must not choose between ±π."""
+    phase = spectrum.angle()
+    real = (..., slice(None, None, phase.shape[2] // 2), slice(None, None, phase.shape[3] - 1))
+    phase[real] = spectrum[real].angle().abs()
+    return phase
+
+
 class _Spectral(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -32,7 +40,7 @@ class _Spectral(nn.Module):
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         with torch.autocast("cuda" if features.is_cuda else "cpu", enabled=False):  # spectra overflow half precision
             spectrum = torch.fft.rfft2(self.fpre(features.float()))
-            spectrum = torch.polar(self.process1(spectrum.abs()), self.process2(spectrum.angle()))
+            spectrum = torch.polar(self.process1(spectrum.abs()), self.process2(_phase(spectrum)))
             return features + torch.fft.irfft2(spectrum, features.shape[2:])
 
 
