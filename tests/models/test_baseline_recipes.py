@@ -38,7 +38,7 @@ def pairs(put_pairs, vgg):
 
 @pytest.mark.parametrize("name", TRAINABLE)
 def test_the_papers_losses_make_no_stray_cpu_tensor(name, pairs):
-    network, phases = resolve_name(ENHANCERS[name].recipe)("paper", TrainingData(pairs))
+    network, phases = resolve_name(ENHANCERS[name].recipe)("paper", TrainingData([pairs]))
     for phase in phases:
         for module in network, *phase.helpers:
             module.to("meta")
