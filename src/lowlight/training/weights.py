@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,11 +11,11 @@ import safetensors.torch
 import torch
 from torch import nn
 
+from ..baselines.enhance.checkpoints import read_state
 from ..support.errors import UserError, out_of_memory
 
 FORMAT_VERSION = 1
 SEEN = "lowlight_trained_on"  # the attribute of a trained network that holds the digests of its training images
-STATE_KEYS = ("params", "state_dict", "params_ema", "model_state_dict", "model", "network")  # where trainers put it
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -93,10 +92,7 @@ def fill(network: Network, path: Path) -> Network:
 
 def _read_state(path: Path) -> Mapping[str, torch.Tensor]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # about the pickle protocol of a file that is then refused
-            safe = path.suffix.lower() == ".safetensors" or is_ours(path)
-            state: Any = safetensors.torch.load_file(path) if safe else torch.load(path, "cpu", weights_only=True)
-        state = next((state[key] for key in STATE_KEYS if isinstance(state.get(key), Mapping)), state)
+        state = safetensors.torch.load_file(path) if is_ours(path) else read_state(path)
         return {name: value for name, value in state.items() if isinstance(value, torch.Tensor)}
     except Exception as error:  # what a decoder raises on a foreign file is not a closed set
         if isinstance(error, PermissionError) or out_of_memory(error):

@@ -14,18 +14,20 @@ from torch import nn
 from ...data.catalogue import cure
 from ...support.errors import UserError
 
+STATE_KEYS = ("params", "state_dict", "params_ema", "model_state_dict", "model", "network")  # where trainers put it
+
 Network = TypeVar("Network", bound=nn.Module)
 State = Mapping[str, torch.Tensor]
 
 
 def read_state(path: Path) -> dict[str, Any]:
     """The tensors of a PyTorch or safetensors file, out of the wrappings that training frameworks put around them."""
-    if path.suffix == ".safetensors":
+    if path.suffix.lower() == ".safetensors":
         return safetensors.torch.load_file(path)
     # The warning is about the pickle protocol of a file that is then refused. A Namespace is only a run's options.
     with warnings.catch_warnings(action="ignore"), torch.serialization.safe_globals([Namespace]):
         state = torch.load(path, map_location="cpu", weights_only=True)
-    state = state.get("params") or state.get("state_dict") or state
+    state = next((state[key] for key in STATE_KEYS if isinstance(state.get(key), Mapping)), state)
     return {name.removeprefix("module."): value for name, value in state.items()}
 
 

@@ -31,7 +31,7 @@ class Finish:
     noise_gain: float  # BM3D assumes white noise, and demosaiced noise is not
 
 
-PLAIN = Finish(radius=1.0, eps=0.1, power=1.0, gamma=1.0, noise_gain=1.1)
+PLAIN = Finish(radius=1.0, eps=1e-3, power=1.0, gamma=1.0, noise_gain=1.1)
 TUNED = Finish(radius=1.0, eps=1e-2, power=0.82, gamma=0.35, noise_gain=1.1)
 
 

@@ -14,6 +14,7 @@ from ...training.phases import Objective, Phase, adam
 from .network import PATCH, ProgressiveNet
 
 ADAM_STEPS = {"quick": 500, "shipped": 6000}
+MSE_STEPS = {"quick": 500, "shipped": 1200}  # longer runs fit the synthetic patches better, and real photos worse
 CANDIDATES = 3  # patches that are cut for each one that is well exposed
 
 
@@ -28,7 +29,9 @@ def plan(preset: str, data: TrainingData, *, as_published: bool = False) -> tupl
     if preset == "paper":
         phase = paper_phase(network, draw)
     else:
-        phase = adam_phase(network, draw, ADAM_STEPS[preset], relative=not as_published)
+        phase = adam_phase(
+            network, draw, (MSE_STEPS if as_published else ADAM_STEPS)[preset], relative=not as_published
+        )
     return network, [replace(phase, figures=partial(errors, network))]
 
 
