@@ -17,6 +17,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ import torch
 
 import lowlight
 from lowlight.cli import main as toolkit
-from lowlight.data.catalogue import data_home
+from lowlight.data.catalogue import cure, data_home, is_present
 from lowlight.methods import ENHANCERS, ESTIMATORS, Method
 from lowlight.support.devices import describe_device, pick_device, synchronize
 from lowlight.support.errors import explain
@@ -71,9 +72,10 @@ def checks(side: int, steps: int) -> Iterator[Check]:
     for name, method in ENHANCERS.items():
         missing = "" if method.readiness() == "yes" else method.readiness()
         yield Check(f"enhance {name}", partial(_enhance, method, side), GREY_LEVELS, False, missing)
-    trainable = [name for name, method in ENHANCERS.items() if method.recipe or method.network]
-    for name in [*trainable, "mynet:build"]:
-        yield Check(f"train {name}", partial(_train, name, side, steps), TRAINED_SHARE, warm_up=False)
+    trainable = [(one.recipe or one.network, name) for name, one in ENHANCERS.items() if one.recipe or one.network]
+    variants_apart = dict(reversed(trainable))  # those that differ only in their weights train alike
+    for name in [*reversed(variants_apart.values()), "mynet:build"]:
+        yield Check(f"train {name}", partial(_train, name, side, steps), TRAINED_SHARE, True, _lacks(name), False)
     yield Check("train twice, deterministically", partial(_repeats, steps), 0, False, warm_up=False)
     for line, read in COMMANDS.items():
         yield Check(f"toolkit {line.split(' --')[0]}", partial(_command, line, read, side), SHARE, warm_up=False)
@@ -85,6 +87,13 @@ def checks(side: int, steps: int) -> Iterator[Check]:
     ):
         run = partial(_command, f"bench {line} --preset quick", _column("summary.csv", "psnr"), side)
         yield Check(f"toolkit bench {line.split(' --')[0]}", run, TRAINED_SHARE, warm_up=False)
+
+
+def _lacks(name: str) -> str:
+    """How to get what this training needs and does not have."""
+    if name == "enlightengan" and not is_present("vgg16"):
+        return cure("vgg16", brief=True)
+    return "pip install spandrel" if name in ENHANCERS and ENHANCERS[name].extra and not find_spec("spandrel") else ""
 
 
 def _column(table: str, name: str) -> Callable[[Path, str], object]:
@@ -132,7 +141,11 @@ def _train(name: str, side: int, steps: int, device: str) -> list[float]:
     _prepare(side)
     # Our own recipes are run on their usual data, which is `sample` unless the data home has better.
     data = "set" if name not in ENHANCERS or ENHANCERS[name].supervised else None
-    options = {"loss": "charbonnier+ssim"} if name not in ENHANCERS else {}
+    options = (
+        {}
+        if name in ENHANCERS and ENHANCERS[name].recipe
+        else {"loss": "charbonnier+ssim", "crop": min(side // 3, 128)}
+    )
     path = lowlight.train(
         name, data, preset="quick", steps=steps, batch=2, out="run", device=device, force=True, **options
     )

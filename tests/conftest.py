@@ -5,9 +5,13 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 import cv2
 import hypothesis
 import pytest
+import torch
 
 import lowlight
 from lowlight.cli import main
@@ -31,7 +35,8 @@ REAL_DATA = Path(os.environ["LOWLIGHT_DATA"]).resolve() if os.environ.get("LOWLI
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, tmp_path_factory, monkeypatch):
-    """Each test runs in its own folder, with an empty data home."""
+    """Each test runs in its own folder, with an empty data home and the same random numbers in any order."""
+    torch.default_generator.manual_seed(0)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LOWLIGHT_DATA", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))

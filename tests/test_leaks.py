@@ -56,10 +56,10 @@ def test_a_method_that_has_seen_every_image_gets_no_score(put_pairs):
     assert scored(results) == {"ii": ["0", "1", "2"]} and "trained on all" in results.failures[0]
 
 
-@pytest.mark.parametrize("method", ["dawn", "nai2", "progretinex"])
+@pytest.mark.parametrize("method", ["dawn", "nai2", "progretinex", "progretinex:paper"])
 def test_the_shipped_weights_know_their_training_photos(data_home, method):
     data_home("bsds500")
-    results = lowlight.benchmark(load_dataset("bsds500").first(2), method, "de")
+    results = lowlight.benchmark(load_dataset("bsds500").first(2), {"ours": method}, "de")
     assert results.summary["de"].isna().all() and "trained on all" in results.failures[0]
 
 

@@ -127,7 +127,8 @@ def test_a_video_that_was_cut_short_is_named(toolkit):
     write_video("a.mkv", [np.random.default_rng(n).integers(60, size=(16, 16, 3)) for n in range(100)])
     Path("b.mkv").write_bytes((content := Path("a.mkv").read_bytes())[: len(content) // 2])
     errors = toolkit("enhance", "a.mkv", "b.mkv", "--out", "out", "--method", "input").err
-    assert errors.startswith("b.mkv may have been cut short") and len(errors.splitlines()) == 1
+    _device, line = errors.splitlines()
+    assert line.startswith("b.mkv may have been cut short")
 
 
 def test_without_pyav(toolkit, monkeypatch):

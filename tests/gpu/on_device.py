@@ -8,12 +8,15 @@ from pkgutil import resolve_name
 import numpy as np
 import pandas as pd
 import pytest
+import safetensors.torch
 import torch
 from simulated_cuda import CUDA, DEFAULTS, counts, settings
 from torch import nn
+from torchvision.models import vgg
 
 import lowlight
 from lowlight.bench.experiments import denoise, nai2, progretinex, transfer
+from lowlight.data import catalogue
 from lowlight.methods import ENHANCERS, ESTIMATORS
 from lowlight.metrics import psnr
 from lowlight.models import supervised
@@ -46,7 +49,7 @@ def need(method, data_home):
         data_home(f"weights/{Path(method.checkpoint).parts[0]}")
 
 
-@pytest.mark.parametrize("name", CHECKS)
+@pytest.mark.parametrize("name", [name for name in CHECKS if name != "train enlightengan"])
 def test_it_agrees_with_the_cpu(name, data_home):
     """Only what declares that it needs float64 is given a device that has it."""
     check, (verb, *_, last) = CHECKS[name], name.split()
@@ -69,6 +72,17 @@ def test_no_float64_reaches_a_device_that_lacks_it(name, monkeypatch):
     assert lowlight.estimate_noise(image, name, device="cuda") == expected
     level = lowlight.estimate_noise(to_tensor(image, CUDA), name)
     assert level.is_cuda and level.item() == expected
+
+
+def test_enlightengan_trains_with_its_critics_and_vgg():
+    (folder := catalogue.data_home() / "weights/vgg16").mkdir(parents=True)
+    layers = vgg.make_layers(vgg.cfgs["D"])
+    safetensors.torch.save_file(layers.state_dict(prefix="features."), folder / "model.safetensors")
+    for index, side in enumerate((32, 40)):
+        for name, image in ("low", DARK), ("high", 255 - DARK):
+            lowlight.write_image(f"set/{name}/{index}.png", image[:side, :side])
+    lowlight.train("enlightengan", "set", preset="quick", steps=1, batch=1, device="cuda")
+    assert counts["uploads"] > 0
 
 
 def count_steps(network, phase, steps):

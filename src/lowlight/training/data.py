@@ -72,10 +72,10 @@ class TrainingData:
     images: set[str] = field(default_factory=set)  # the digests of every image that was
 
     def held_out(self) -> "TrainingData":
-        """The validation data, which has a record of its own."""
+        """The validation data. Photos and patches that have no split of their own count as seen, like the rest."""
         if any(isinstance(source, Dataset) and source.paired for source in self.sources):
             raise UserError("a Dataset of pairs is one split, and has no validation split: give its name or folder")
-        return TrainingData(self.sources, self.bits, "validation")
+        return replace(self, split="validation", read={})
 
     def each(self) -> list["TrainingData"]:
         """The sources one by one, for a recipe that takes any mix. They share this record."""
@@ -174,5 +174,6 @@ class TrainingData:
         items = [item for item, _ in found]
         Dataset(dataset.name, items).require(side=smallest).require_range(clean=bool(smallest))
         self._record(dataset.name + kind * (not dataset.synthetic), digest([item.digests for item in items]))
-        self.images.update(one for item in items for one in item.digests)
+        if smallest or self.split != "validation":  # a benchmark may be asked to score a validation split
+            self.images.update(one for item in items for one in item.digests)
         return [images for _, images in found]
