@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from lowlight import UserError
 from lowlight.methods import ENHANCERS, ESTIMATORS, get_enhancer
+from lowlight.support.fingerprints import digest
 
 
 def rows(text):
@@ -43,3 +46,12 @@ def test_a_limit_is_checked_from_the_size_alone():
     ENHANCERS["lime"].check_size(8000, 8000)
     with pytest.raises(UserError, match="10000×8000, over lime's limit of 64 megapixels"):
         ENHANCERS["lime"].check_size(8000, 10_000)
+
+
+def test_every_file_of_a_checkpoint_is_in_its_fingerprint():
+    for part in "Relight", "Decom":
+        Path(part).mkdir()
+        Path(part, "1.tar").write_text("old")
+    before = digest(method := get_enhancer("retinexnet:port@Relight/1.tar"))
+    Path("Decom/1.tar").write_text("new")
+    assert before and digest(method) not in (before, None)

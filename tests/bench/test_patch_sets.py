@@ -108,3 +108,8 @@ def test_patches_of_training_photos_are_left_out_or_marked(stored, photos, score
     lowlight.train(network := torch.nn.Conv2d(3, 3, 1), "seen", steps=1, crop=32)
     (row,) = lowlight.benchmark(patches, {"mine": network}, "psnr").summary.itertuples()
     assert (row.n, row.saw_scenes) == (scored, mark)
+
+
+def test_a_title_says_when_only_the_first_images_are_scored(put_pairs):
+    put_pairs("set/low/{}.png", "set/high/{}.png")
+    assert "2 pairs, only part of the set's 10" in lowlight.benchmark("set", "input", "psnr", count=2).text()

@@ -62,9 +62,20 @@ def load_benchmark_sets(
     plain = [source.path if isinstance(source, PatchSet) else source for source in given]
     paths = list(dict.fromkeys(Path(str(source)) for source in plain if names_patch_set(source)))
     others = [source for source in plain if not names_patch_set(source)]
-    datasets = [one.first(count).checked() for one in load_datasets(others, split, bits)] if others or not paths else []
+    datasets = (
+        [_first(one, count).checked() for one in load_datasets(others, split, bits)] if others or not paths else []
+    )
     alike = len({path.name for path in paths}) < len(paths)
     return datasets + [_load(path, str(path) if alike else path.name, split, count or DEFAULT_COUNT) for path in paths]
+
+
+def _first(dataset: Dataset, count: int | None) -> Dataset:
+    """Its title then says that it is only part of the set."""
+    return (
+        replace(dataset.first(count), whole=dataset.whole or len(dataset))
+        if count and count < len(dataset)
+        else dataset
+    )
 
 
 def _load(path: Path, name: str, split: str, count: int) -> Patches:

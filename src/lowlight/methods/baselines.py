@@ -94,7 +94,7 @@ _SUPERVISED = (
                 trained_on=("darkened PASCAL VOC",), min_side=13, radius=23, note="without its final contrast stretch"),
     _retinexnet := _supervised("retinexnet", "Wei et al. 2018", "MIT", "retinexnet/Relight/*.index", "RetinexNet",
                                recipe=f"{_MODELS}.retinexnet:plan", trained_on=("lol", "lolv2-syn"), multiple=8,
-                               radius=40, note=_UNCHECKED),
+                               radius=40, beside="../Decom/*", note=_UNCHECKED),
     replace(_retinexnet, name="retinexnet:port", target=f"{_ENHANCE}.retinexnet:load_port", licence=_UNLICENSED,
             checkpoint="retinexnet-port/Relight/9200.tar", network=f"{_ENHANCE}.retinexnet:Port",
             recipe=f"{_MODELS}.retinexnet:plan_port", as_published=False,

@@ -32,6 +32,7 @@ class Method:
     licence: str = "MIT"
     tensors: bool = False  # it takes N×3×H×W tensors, as any torch module does; otherwise one H×W×3 float32 array
     checkpoint: str = ""  # its authors' weights, below weights/ in the data home
+    beside: str = ""  # a pattern for any further files of those weights, from their folder
     recipe: str = ""  # names the function that plans its training. With no `checkpoint`, its weights are shipped.
     network: str = ""  # names what builds it untrained. With no `recipe`, it is trained as a user's network is.
     shipped: str = ""  # the stem of its shipped weights, if they are not its family's
@@ -90,8 +91,10 @@ class Method:
 
     def identity(self) -> Any:
         """For fingerprints. Only our own code can be vouched for."""
-        wrapping = [self.multiple, self.min_side, self.radius]
-        return [self.target, self.options, *wrapping, self.weights()] if self.family else object()
+        if not self.family:
+            return object()
+        further = sorted(path.parent.glob(self.beside)) if (path := self.weights()) and self.beside else []
+        return [self.target, self.options, self.multiple, self.min_side, self.radius, path, further]
 
     def check_size(self, height: int, width: int) -> None:
         """Refuse an image past the method's limit."""

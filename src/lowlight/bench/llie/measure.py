@@ -46,9 +46,8 @@ def read_weights(method: Method) -> Weights:
         if method.own_weights:
             load_method(method, CPU)  # so that a wrong file is named once, and not for every image
         if not weights.is_ours(path):
-            return Weights(
-                f"weights from {path.name}" if method.own_weights else f"its authors' {path.name}", file_digest(path)
-            )
+            whose = "its authors'" if method.as_published and not method.own_weights else "weights from"
+            return Weights(f"{whose} {path.name}", file_digest(path))
         sha256, seen = file_digest(path), frozenset(weights.read_header(path).get("images", ()))
         doubt = "" if seen else ", with no record of which images, so they may include those scored here"
         return Weights(weights.describe(path) + doubt, sha256, seen)
