@@ -95,7 +95,7 @@ def _able(patches: Patches, estimators: Estimators, notes: list[str]) -> Estimat
         notes.append(f"{lacking} cannot measure the {side}×{side} patches of {patches.name}.")
     for label, path in ((label, method.weights()) for label, method in able.items()):
         if path and (seen := len(patches) - len(patches.unseen(frozenset(read_header(path).get("images", ()))))):
-            notes.append(f"{label} was trained on the photos behind {seen:,} of these patches, with other noise.")
+            notes.append(f"{label} was trained on the photos behind {seen:,} of these patches.")
     return able
 
 
