@@ -52,14 +52,17 @@ def plan(
     def placed(device: torch.device) -> Loss:
         return compare.to(device) if isinstance(compare, nn.Module) else compare
 
-    def objective(batch: Batch) -> torch.Tensor:
-        output = call_padded(network, batch["low"]).float()
+    def measure(output: torch.Tensor, batch: Batch) -> torch.Tensor:
         with torch.autocast(output.device.type, enabled=False):
-            return placed(output.device)(output, batch["clean"].contiguous()).mean()
+            return placed(output.device)(output.float(), batch["clean"].contiguous()).mean()
+
+    def objective(batch: Batch) -> torch.Tensor:
+        return measure(call_padded(network, batch["low"]), batch)
 
     def figures(batch: Batch) -> dict[str, torch.Tensor]:
-        output = call_padded(network, batch["low"]).clamp(0, 1)
-        return {"PSNR": losses.psnr(output, batch["clean"]), "SSIM": losses.ssim(output, batch["clean"])}
+        output = call_padded(network, batch["low"])
+        pair = output.clamp(0, 1), batch["clean"]
+        return {name_loss(loss): measure(output, batch), "PSNR": losses.psnr(*pair), "SSIM": losses.ssim(*pair)}
 
     objectives = [Objective(name_loss(loss), network, objective, adam(lr))]
     return network, [Phase(STEPS[preset], batch, one_of(*sources), objectives, channels_last=False, figures=figures)]

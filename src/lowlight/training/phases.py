@@ -56,5 +56,6 @@ class Phase:
     mixed_precision: bool = True
     channels_last: bool = True
     helpers: Sequence[nn.Module] = ()  # such as critics: moved and checkpointed with the network, but not part of it
-    figures: Callable[[Batch], Mapping[str, torch.Tensor]] = lambda _batch: {}  # reported by validation, as means
+    # What validation reports beside the losses. One that has an objective's name is that loss, and saves a pass.
+    figures: Callable[[Batch], Mapping[str, torch.Tensor]] = lambda _batch: {}
     held_out: BatchSource | None = None  # `draw`, on data that is not trained on

@@ -15,7 +15,7 @@ from .ranks import from_leader
 
 CHECKS = 20  # in a phase,
 FEWEST_STEPS, MOST_STEPS = 50, 1000  # but with this many steps between two
-STEPS_PER_BATCH, MOST_BATCHES = 8, 32  # so that checking takes a few hundredths of the time
+STEPS_PER_BATCH, MOST_BATCHES = 8, 32  # so that checking takes under a tenth of the time
 
 
 def is_due(phase: Phase, done: int) -> bool:
@@ -53,9 +53,10 @@ def _measure(network: nn.Module, phase: Phase, device: torch.device) -> dict[str
     with evaluating(network), seeded(0):
         for index in range(count):
             batch = Batch(phase.held_out(np.random.default_rng(index), phase.batch_size), device)
-            for objective in phase.objectives:
-                series[objective.name, "loss"].append(objective.loss(batch))
-            for name, figure in phase.figures(batch).items():
+            figures = dict(phase.figures(batch))
+            for one in phase.objectives:
+                series[one.name, "loss"].append(figures.pop(one.name) if one.name in figures else one.loss(batch))
+            for name, figure in figures.items():
                 series[phase.objectives[0].name, name].append(figure)
     found = {objective.name: {"samples": float(count * phase.batch_size)} for objective in phase.objectives}
     for (objective_name, name), values in series.items():
