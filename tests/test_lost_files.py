@@ -121,3 +121,15 @@ def test_sigterm_leaves_no_lock_or_partial_file(command, sign):
         process.terminate()
         assert process.wait(60) == 128 + signal.SIGTERM
     assert not litter()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
+def test_a_sigterm_that_strikes_in_a_finaliser_still_ends_the_command():
+    Path("slow.py").write_text(
+        "import signal, time\n"
+        "class Litter:\n    def __del__(self):\n        signal.raise_signal(signal.SIGTERM)\n"
+        "def run(image):\n    Litter()\n    for _ in range(300):\n        time.sleep(0.01)\n    return image\n"
+    )
+    command = "bench", "llie", "--dataset", "set", "--count", "1", "--methods", "slow=slow:run"
+    done = subprocess.run([sys.executable, "-m", "lowlight", *command], capture_output=True)
+    assert done.returncode == 128 + signal.SIGTERM

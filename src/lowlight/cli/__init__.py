@@ -4,6 +4,7 @@ import codecs
 import io
 import signal
 import sys
+import threading
 from importlib import import_module
 from typing import NoReturn
 
@@ -29,6 +30,15 @@ _SPELLINGS = {
 
 class _Terminated(BaseException):
     """SIGTERM, as an exception that clears away locks and partial files, and that no method's failure is taken for."""
+
+    arrived = False
+
+    def __del__(self) -> None:
+        # Python drops an exception that strikes in a finaliser or a C library's callback, so the signal is sent again.
+        if not self.arrived:
+            timer = threading.Timer(0.01, signal.raise_signal, [signal.SIGTERM])
+            timer.daemon = True
+            timer.start()
 
 
 def _terminate(*_: object) -> NoReturn:
@@ -64,7 +74,8 @@ def main(arguments: list[str] | None = None) -> None:
         if not out_of_memory(error):
             raise
         print_errors([explain(error)])
-    except _Terminated:
+    except _Terminated as end:
+        end.arrived = True
         sys.exit(128 + signal.SIGTERM)
     finally:
         signal.signal(signal.SIGTERM, earlier)
