@@ -1,6 +1,6 @@
 """Run every estimator, enhancer, training recipe and command on a GPU, check it against the CPU, and time both.
 
-    python benchmarks/gpu.py [--device cuda] [--only WORD] [--minutes 9]
+    python benchmarks/gpu.py [--device cuda] [--only WORD] [--minutes 8]
 
 It needs no network and no dataset. An enhancer whose checkpoint is not in the data home is listed as skipped. The exit
 status is 1 if any path fails, disagrees, or is not reached in time. The tests run the same checks on a simulated GPU.
@@ -186,7 +186,7 @@ def main() -> int:
     parser.add_argument("--only", default="", help="run the checks whose names hold this")
     parser.add_argument("--side", type=int, default=512)
     parser.add_argument("--steps", type=int, default=20)
-    parser.add_argument("--minutes", type=float, default=9, help="start no check after this long")
+    parser.add_argument("--minutes", type=float, default=8, help="start no check after this long")
     arguments = parser.parse_args()
     try:
         names = " against ".join(describe_device(pick_device(one)) for one in (arguments.device, "cpu"))
