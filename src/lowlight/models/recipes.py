@@ -138,7 +138,7 @@ def _plan(entry: Method, preset: str, data: TrainingData, options: dict[str, Any
     """The network and its phases, each with the batches that the same plan makes of the held-out data."""
     plan: Plan = resolve_name(entry.recipe) if entry.recipe else partial(supervised.plan, build_network(entry))
     taken = inspect.signature(plan).parameters
-    own = {name: value for name, value in options.items() if name in taken or "options" in taken}
+    own = {name: value for name, value in options.items() if name in taken}
     for name in options.keys() - own.keys() - {"batch"}:
         raise UserError(f"{entry.name} has a recipe of its own, which takes no `{name}`: leave that out")
     network, phases = plan(preset, data, **own)
