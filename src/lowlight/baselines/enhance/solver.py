@@ -1,9 +1,15 @@
 """The one linear solver of the variational methods.
 
 Each of their steps minimises a weighted fit plus weighted squared differences, which is the five-point system
-(diag(fidelity) + Dᵀ·diag(smoothness)·D)·u = target. It is solved by conjugate gradients, preconditioned by the
-modified incomplete Cholesky factor (Gustafsson 1978).
+A·u = (diag(fidelity) + Dᵀ·diag(smoothness)·D)·u = target. It is solved by conjugate gradients, preconditioned by the
+modified incomplete Cholesky factor M (Gustafsson 1978).
+
+Applying M⁻¹ makes each pixel wait for the ones above it and to its left. Planes are therefore stored by antidiagonals:
+no pixel depends on another of its own diagonal, so every loop is vectorised. A border of unconnected cells spares the
+loops every test for an edge.
 """
+
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -15,94 +21,141 @@ TOLERANCE = 1e-4
 MAX_STEPS = 2000
 MIN_FIDELITY = 1e-12  # keeps the system definite on a black frame
 
+_vectorised = njit(fastmath=True, error_model="numpy")
+
 
 def solve(fidelity: ArrayLike, smoothness: ArrayLike, target: np.ndarray, *, start: np.ndarray) -> np.ndarray:
     """The H×W float32 solution, from a first guess. `smoothness` broadcasts to 2×H×W, as `gradient` is laid out."""
-    height, width = target.shape
-    # A border of unconnected cells spares the kernels every test for an edge.
-    own, down, across = np.zeros((3, height + 2, width + 2), np.float32)
-    own[1:-1, 1:-1] = fidelity
-    weights = np.broadcast_to(smoothness, (2, height, width))
-    down[1:-2, 1:-1], across[1:-1, 1:-2] = weights[0, :-1], weights[1, :, :-1]
-    solution, residual = np.zeros((2, height + 2, width + 2))
-    solution[1:-1, 1:-1], residual[1:-1, 1:-1] = start, target
-    _conjugate_gradients(np.maximum(own, MIN_FIDELITY, out=own), down, across, solution, residual)
-    return solution[1:-1, 1:-1].astype(np.float32)
+    height, width = shape = target.shape
+    origins, diagonals = _lay_out(height, width)
+    planes = np.zeros((7, (height + 2) * (width + 2)), np.float32)
+    own, down, across, solution, pivots, direction, work = planes
+    weights = np.broadcast_to(np.asarray(smoothness, np.float32), (2, *shape))
+    fidelity = np.maximum(fidelity, MIN_FIDELITY, dtype=np.float32)
+    for plane, stored in (fidelity, own), (start, solution), (target, work):
+        _store(np.broadcast_to(np.asarray(plane, np.float32), shape), origins, stored)
+    _store(weights[0, :-1], origins, down)
+    _store(weights[1, :, :-1], origins, across)
+    # Under large weights the residual's terms nearly cancel, so it alone needs double precision.
+    _conjugate_gradients(diagonals, (own, down, across, pivots), solution, work.astype(np.float64), direction, work)
+    return _fetch(solution, origins, np.empty(shape, np.float32))
+
+
+def _lay_out(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where the pixels are stored: (y, x) lies at origins[y + x] + y.
+
+    Each diagonal also has a row of its length and of the places of its first pixel, of the cell above that and of the
+    one to its right. The cells to the left and below follow those two. Unsigned places need no test for a sign.
+    """
+    numbers = np.arange(height + width + 3)
+    first, last = np.maximum(numbers - width - 1, 0), np.minimum(numbers, height + 1)
+    zeroth = np.cumsum(last - first + 1) - last - 1  # where each diagonal would meet the top border
+    top, inner = first[2:-2] + 1, last[2:-2] - first[2:-2] - 1
+    diagonals = np.stack([inner, zeroth[2:-2] + top, zeroth[1:-3] + top - 1, zeroth[3:-1] + top], 1)
+    return zeroth[2:] + 1, diagonals.astype(np.uint64)
+
+
+@compiled
+def _store(plane: np.ndarray, origins: np.ndarray, stored: np.ndarray) -> None:
+    height, width = plane.shape
+    for number, origin in enumerate(origins[: height + width - 1]):
+        for y in range(max(0, number - width + 1), min(height, number + 1)):
+            stored[np.uint64(origin + y)] = plane[np.uint64(y), np.uint64(number - y)]
+
+
+@compiled
+def _fetch(stored: np.ndarray, origins: np.ndarray, plane: np.ndarray) -> np.ndarray:
+    for y in range(plane.shape[0]):
+        for x in range(plane.shape[1]):
+            plane[y, x] = stored[np.uint64(origins[y + x] + y)]
+    return plane
 
 
 @compiled
 def _conjugate_gradients(
-    own: np.ndarray, down: np.ndarray, across: np.ndarray, solution: np.ndarray, residual: np.ndarray
+    diagonals: np.ndarray, system: Any, solution: np.ndarray, residual: np.ndarray, direction: np.ndarray, z: np.ndarray
 ) -> None:
-    """Improve `solution` in place. `residual` comes in as the target."""
-    pivots = _inverse_pivots(own, down, across)
-    direction, work = np.zeros(own.shape), np.zeros(own.shape)
+    """Improve `solution` in place. `residual` comes in as the target. A step reads the planes only twice."""
+    _factorise(diagonals, system, z)
     # r·M⁻¹·r stands for the squared error in the system's own norm, and the same form of the target for the solution's.
-    goal = TOLERANCE**2 * _precondition(pivots, down, across, residual, work)
+    goal = TOLERANCE**2 * _sweep_down(diagonals, system, 0.0, solution, residual, z)
     if goal == 0:
         solution[:] = 0
         return
-    _multiply(own, down, across, solution, work)
-    residual -= work
-    previous = 1.0
-    x, r, d, w = solution.reshape(-1), residual.reshape(-1), direction.reshape(-1), work.reshape(-1)
+    error = previous = _sweep_down(diagonals, system, 1.0, solution, residual, z)
     for _ in range(MAX_STEPS):
-        error = _precondition(pivots, down, across, residual, work)
         if error <= goal:
             return
-        memory, previous = error / previous, error
-        for i in range(len(d)):
-            d[i] = w[i] + memory * d[i]
-        step = error / _multiply(own, down, across, direction, work)
-        for i in range(len(d)):
-            x[i] += step * d[i]
-            r[i] -= step * w[i]
+        step = error / _sweep_up(diagonals, system, z, np.float32(error / previous), direction)
+        for i in range(len(solution)):
+            solution[i] += step * direction[i]
+        previous, error = error, _sweep_down(diagonals, system, step, direction, residual, z)
 
 
-@njit(fastmath=True)
-def _multiply(own: np.ndarray, down: np.ndarray, across: np.ndarray, u: np.ndarray, product: np.ndarray) -> float:
-    """product = A·u. Returns u·A·u."""
-    energy = 0.0
-    for y in range(1, u.shape[0] - 1):
-        for x in range(u.shape[1] - 2):
-            centre = u[y, x + 1]
-            vertical = down[y - 1, x + 1] * (centre - u[y - 1, x + 1]) + down[y, x + 1] * (centre - u[y + 1, x + 1])
-            horizontal = across[y, x] * (centre - u[y, x]) + across[y, x + 1] * (centre - u[y, x + 2])
-            product[y, x + 1] = own[y, x + 1] * centre + vertical + horizontal
-            energy += centre * product[y, x + 1]
-    return energy
-
-
-@njit(fastmath=True)
-def _inverse_pivots(own: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
-    """Eliminate in raster order, moving the fill-in to the diagonal so that row sums are kept.
+@_vectorised
+def _factorise(diagonals: np.ndarray, system: Any, passed_on: np.ndarray) -> None:
+    """Find M's inverse pivots: eliminate in order, moving the fill-in to the diagonal so that row sums are kept.
 
     Carrying each row's sum, and not its pivot, avoids a subtraction that would cancel under large weights.
     """
-    pivots, passed_on = np.zeros(own.shape), np.zeros(own.shape[1])
-    for y in range(1, own.shape[0] - 1):
-        for x in range(1, own.shape[1] - 1):
-            row_sum = own[y, x] + down[y - 1, x] * passed_on[x] + across[y, x - 1] * passed_on[x - 1]
-            pivots[y, x] = 1 / (row_sum + down[y, x] + across[y, x])
-            passed_on[x] = row_sum * pivots[y, x]
-    return pivots
+    own, down, across, pivots = system
+    for number in range(len(diagonals)):
+        length, firsts = _diagonal(diagonals, number)
+        for n in range(length):
+            here, above, left, _, _ = _places(firsts, n)
+            row_sum = own[here] + down[above] * passed_on[above] + across[left] * passed_on[left]
+            pivots[here] = np.float32(1) / (row_sum + down[here] + across[here])
+            passed_on[here] = row_sum * pivots[here]
 
 
-@njit(fastmath={"contract"})
-def _precondition(pivots: np.ndarray, down: np.ndarray, across: np.ndarray, r: np.ndarray, z: np.ndarray) -> float:
-    """z = M⁻¹·r, by a sweep down and a sweep up. Returns r·z."""
-    height, width = r.shape
-    product = 0.0
-    for y in range(1, height - 1):
-        last = 0.0
-        for x in range(1, width - 1):
-            # Bracketed so that only one multiply-add waits for the pixel before.
-            last = pivots[y, x] * (r[y, x] + down[y - 1, x] * z[y - 1, x]) + (pivots[y, x] * across[y, x - 1]) * last
-            z[y, x] = last
-    for y in range(height - 2, 0, -1):
-        last = 0.0
-        for x in range(width - 2, 0, -1):
-            last = (z[y, x] + pivots[y, x] * down[y, x] * z[y + 1, x]) + (pivots[y, x] * across[y, x]) * last
-            z[y, x] = last
-            product += r[y, x] * last
-    return product
+@_vectorised
+def _sweep_down(diagonals: np.ndarray, system: Any, step: float, u: np.ndarray, r: np.ndarray, z: np.ndarray) -> float:
+    """r −= step·A·u, and then the first half of z = M⁻¹·r. Returns r·M⁻¹·r."""
+    own, down, across, pivots = system
+    error = 0.0
+    for number in range(len(diagonals)):
+        length, firsts = _diagonal(diagonals, number)
+        for n in range(length):
+            here, above, left, right, below = _places(firsts, n)
+            centre = np.float64(u[here])
+            vertical = down[above] * (centre - u[above]) + down[here] * (centre - u[below])
+            horizontal = across[left] * (centre - u[left]) + across[here] * (centre - u[right])
+            r[here] -= step * (own[here] * centre + vertical + horizontal)
+        for n in range(length):
+            here, above, left, _, _ = _places(firsts, n)
+            gathered = np.float32(r[here]) + down[above] * z[above] + across[left] * z[left]
+            z[here] = pivots[here] * gathered
+            error += gathered * z[here]
+    return error
+
+
+@_vectorised
+def _sweep_up(diagonals: np.ndarray, system: Any, z: np.ndarray, memory: float, d: np.ndarray) -> float:
+    """The second half of z = M⁻¹·r, and then d = z + memory·d. Returns d·A·d."""
+    own, down, across, pivots = system
+    energy = 0.0
+    for number in range(len(diagonals) - 1, -1, -1):
+        length, firsts = _diagonal(diagonals, number)
+        last = length - np.uint64(1)  # falling addresses throughout, which a processor can fetch ahead
+        for n in range(length):
+            here, _, _, right, below = _places(firsts, last - n)
+            z[here] += pivots[here] * (down[here] * z[below] + across[here] * z[right])
+        for n in range(length):
+            here, _, _, right, below = _places(firsts, last - n)
+            d[here] = centre = z[here] + memory * d[here]
+            vertical, horizontal = centre - d[below], centre - d[right]
+            energy += own[here] * centre * centre + down[here] * vertical**2 + across[here] * horizontal**2
+    return energy
+
+
+@njit
+def _diagonal(diagonals: np.ndarray, number: int) -> tuple[int, tuple[int, int, int]]:
+    """As numbers: a loop that read them from the table each time would not be vectorised."""
+    return diagonals[number, 0], (diagonals[number, 1], diagonals[number, 2], diagonals[number, 3])
+
+
+@njit
+def _places(firsts: tuple[int, int, int], n: int) -> tuple[Any, ...]:
+    """Of a diagonal's nth pixel, and of the cells above it, to its left, to its right and below it."""
+    here, above, right = firsts
+    return here + n, above + n, above + n + np.uint64(1), right + n, right + n + np.uint64(1)
