@@ -7,7 +7,7 @@ import math
 
 import torch
 
-from .patches import box_sum, chosen_moments, grid_moments, patch_table
+from .patches import box_sum, chosen_moments, grid_moments, patch_map
 from .planes import mean_over_channels, require_side
 
 SIDE = 7
@@ -23,18 +23,15 @@ def estimate(batch: torch.Tensor) -> torch.Tensor:
 
 
 def _level(plane: torch.Tensor) -> float:
-    across, down = (plane[:, 2:] - plane[:, :-2]).square_(), (plane[2:] - plane[:-2]).square_()
-    strength = (box_sum(across, SIDE, SIDE - 2) + box_sum(down, SIDE - 2, SIDE)) / 4
-    tops, lefts = (torch.arange(length, device=plane.device) for length in strength.shape)
+    strength = patch_map(plane, SIDE, _texture_strength)
+    tops, lefts = (torch.arange(length - SIDE + 1, device=plane.device) for length in plane.shape)
     _, moments = grid_moments(plane[None], SIDE, tops, lefts)
-    moments = moments.view((SIDE,) * 4).permute(1, 0, 3, 2).reshape(SIDE**2, -1)  # the table's column-major order
-    table = patch_table(plane, SIDE)
+    moments = moments.view((SIDE,) * 4).permute(1, 0, 3, 2).reshape(SIDE**2, -1)  # as `chosen_moments` orders them
 
     def moments_of(mask: torch.Tensor) -> torch.Tensor:
-        top, left = mask.nonzero(as_tuple=True)
-        return chosen_moments(table, top * plane.shape[1] + left)[1]
+        return chosen_moments(plane, SIDE, mask.nonzero(as_tuple=True))[1][0]
 
-    kept, count = torch.ones_like(strength, dtype=torch.bool), strength.numel()
+    kept, count = strength < math.inf, len(tops) * len(lefts)
     variance = _smallest_eigenvalue(moments, count)
     for _ in range(SELECTIONS):
         weak = kept & (strength < THRESHOLD * variance)
@@ -46,6 +43,12 @@ def _level(plane: torch.Tensor) -> float:
         kept, count = weak, remaining
         variance = _smallest_eigenvalue(moments, count)
     return math.sqrt(variance)
+
+
+def _texture_strength(band: torch.Tensor) -> torch.Tensor:
+    """Each patch's sum of squared central differences."""
+    across, down = (band[:, 2:] - band[:, :-2]).square_(), (band[2:] - band[:-2]).square_()
+    return (box_sum(across, SIDE, SIDE - 2) + box_sum(down, SIDE - 2, SIDE)) / 4
 
 
 def _smallest_eigenvalue(moments: torch.Tensor, count: int) -> float:
