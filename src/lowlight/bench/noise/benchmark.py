@@ -25,8 +25,9 @@ from .presentation import report
 from .sources import NOISES, STORED, Settings, same_exposure
 
 REAL_DATASET = "polyu"
-SAMPLE_BRIGHTNESS = 0.25
+SAMPLE_BRIGHTNESS = 0.25  # the sample photos are well lit, and the benchmark is about dark ones
 MAX_SIGMA = 255
+VOTERS = 5  # the pairs that decide whether a dataset is of noisy and clean photos, or of dark and bright ones
 
 Estimators = dict[str, Method]  # by their labels
 
@@ -102,7 +103,7 @@ def _able(patches: Patches, estimators: Estimators, notes: list[str]) -> Estimat
 def _is_noisy_and_clean(dataset: Dataset) -> bool:
     if not dataset.paired or dataset.synthetic:
         return False
-    votes = [same_exposure(to_float(pair["low"]), to_float(pair["clean"])) for pair in dataset.first(5)]
+    votes = [same_exposure(to_float(pair["low"]), to_float(pair["clean"])) for pair in dataset.first(VOTERS)]
     return 2 * sum(votes) > len(votes)
 
 

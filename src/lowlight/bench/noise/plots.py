@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from ...methods import ESTIMATORS
 from ..escaping import escape_plot
@@ -81,7 +81,7 @@ def _panels(figure: Figure, rows: pd.DataFrame, xlabel: str) -> Iterator[tuple[A
 
 def _label_plainly(axis: Axis) -> None:
     axis.set_major_locator(LogLocator(subs=(1, 3)))
-    axis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
+    axis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_locator=NullLocator())
 
 
 def _add_legend(figure: Figure) -> Figure:

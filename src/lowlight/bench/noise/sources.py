@@ -6,15 +6,21 @@ from dataclasses import dataclass
 from functools import partial
 from pkgutil import resolve_name
 
+import cv2
 import numpy as np
 
 from ...data.images import read_image
 from ...datasets import Item
 from ...support.arrays import LUMA, from_float, to_float
 from ...support.errors import UserError
+from ...support.executors import core_count, open_executor
 
-MOST_CLIPPED = 0.01
+AT_ONCE = 4  # noisy copies that are drawn side by side, which bounds the memory
+CURVES = (50, 60)  # DoRF's two curves that Eq. 8 uses
+MOST_CLIPPED, HALVINGS = 0.01, 12  # camera noise is halved, at most so often, until under this share of samples clips
 HEADROOM = 0.06  # kept free at black and at white, so that some strength of camera noise does not clip
+# How far the means of two photos at one exposure may differ: on 0..1, as a share of the mean, and of the noise's level.
+MEAN_GAP, GAP_PER_MEAN, GAP_PER_NOISE = 0.02, 0.05, 0.25
 
 
 @dataclass(frozen=True)
@@ -51,12 +57,14 @@ def added(target: str, *, clipped: bool = False) -> Callable[[Item, Settings], I
 
 
 def white(clean: np.ndarray, sigma: float, rng: np.random.Generator) -> np.ndarray:
-    return rng.standard_normal(clean.shape, np.float32) * np.float32(sigma)
+    noise = rng.standard_normal(clean.shape, np.float32)
+    noise *= np.float32(sigma)
+    return noise
 
 
 def camera(item: Item, settings: Settings) -> Iterator[Noisy]:
     for trial, clean, key in _trials(item, settings):
-        yield from (_through_camera(clean, curve, [*key, curve], trial, settings.grey) for curve in (50, 60))
+        yield from (_through_camera(clean, curve, [*key, curve], trial, settings.grey) for curve in CURVES)
 
 
 def real(item: Item, settings: Settings) -> Iterator[Noisy]:
@@ -65,12 +73,19 @@ def real(item: Item, settings: Settings) -> Iterator[Noisy]:
         raise UserError("its reference has another exposure, so their difference is not noise")
     if settings.grey:
         noisy, clean = noisy @ LUMA, clean @ LUMA
-    yield Noisy(noisy, 255 * float((noisy - clean).std(dtype=np.float64)))
+    yield Noisy(noisy, 255 * _moments(noisy - clean)[1])
 
 
 def same_exposure(noisy: np.ndarray, clean: np.ndarray) -> bool:
     """Whether two float photos could differ by noise alone. Under a curve, strong noise also darkens a photo."""
-    return abs(noisy.mean() - clean.mean()) < 0.02 + 0.05 * clean.mean() + 0.25 * (noisy - clean).std()
+    gap, noise = _moments(noisy - clean)
+    return abs(gap) < MEAN_GAP + GAP_PER_MEAN * _moments(clean)[0] + GAP_PER_NOISE * noise
+
+
+def _moments(values: np.ndarray) -> tuple[float, float]:
+    """The mean and the standard deviation, summed in double precision without a copy."""
+    mean, deviation = cv2.meanStdDev(values.reshape(len(values), -1))
+    return mean.item(), deviation.item()
 
 
 def _trials(item: Item, settings: Settings) -> Iterator[tuple[int, np.ndarray, list[int]]]:
@@ -81,12 +96,17 @@ def _trials(item: Item, settings: Settings) -> Iterator[tuple[int, np.ndarray, l
 
 
 def _added(target: str, clipped: bool, item: Item, settings: Settings) -> Iterator[Noisy]:
-    for trial, colour, key in _trials(item, settings):
-        clean = colour @ LUMA if settings.grey else colour
-        for sigma in settings.sigmas:
-            noise = resolve_name(target)(clean, sigma / 255, np.random.default_rng([*key, round(1000 * sigma)]))
-            image = from_float(clean + noise, np.uint8) if clipped else clean + noise
-            yield Noisy(image, sigma, trial, 255 * float(noise.std(dtype=np.float64)))
+    def draw(trial: int, clean: np.ndarray, key: list[int], sigma: float) -> Noisy:
+        noise = resolve_name(target)(clean, sigma / 255, np.random.default_rng([*key, round(1000 * sigma)]))
+        image = from_float(clean + noise, np.uint8) if clipped else clean + noise
+        return Noisy(image, sigma, trial, 255 * _moments(noise)[1])
+
+    with open_executor(min(core_count(), AT_ONCE)) as (executor, count):
+        for trial, colour, key in _trials(item, settings):
+            at_level = partial(draw, trial, colour @ LUMA if settings.grey else colour, key)
+            for start in range(0, len(settings.sigmas), count):
+                # All are finished before any is measured, so that the drawing cannot disturb a timing.
+                yield from list(executor.map(at_level, settings.sigmas[start : start + count]))
 
 
 def _through_camera(clean: np.ndarray, curve: int, key: list[int], trial: int, grey: bool) -> Noisy:
@@ -95,7 +115,7 @@ def _through_camera(clean: np.ndarray, curve: int, key: list[int], trial: int, g
 
     scene = from_float(HEADROOM + (1 - 2 * HEADROOM) * clean, np.uint8)
     shot, read = np.random.default_rng(key).uniform(0, [EQ8.sigma_s[1], EQ8.sigma_c[1]])
-    for strength in 0.5 ** np.arange(12):
+    for strength in 0.5 ** np.arange(HALVINGS):
         noisy = darken(scene, seed=key, crf=curve, t=1, sigma_s=strength * shot, sigma_c=strength * read)
         if np.mean((noisy == 0) | (noisy == 255)) < MOST_CLIPPED:
             break
