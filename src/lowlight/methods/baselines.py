@@ -72,7 +72,7 @@ _UNSUPERVISED = (
     replace(_sci, name="sci:easy", checkpoint="sci/easy.pt", trained_on=("mit",), note=""),
     replace(_sci, name="sci:medium", note=""),
     replace(_sci, name="sci:difficult", checkpoint="sci/difficult.pt", trained_on=("DARK FACE",), note=""),
-    _ruas := _network("ruas", "Liu et al. 2021", _UNLICENSED, "ruas/lol.pt", trained_on=("lol",), radius=24,
+    _ruas := _network("ruas", "Liu et al. 2021", _UNLICENSED, "ruas/lol.pt", trained_on=("lol",), radius=17,
                       options={"denoised": True}, note="the same as ruas:lol"),
     replace(_ruas, name="ruas:lol", note="with its denoiser"),
     replace(_ruas, name="ruas:upe", checkpoint="ruas/upe.pt", trained_on=("mit",), options={}, note=""),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import product
 
 import torch
 from torch.nn import functional
@@ -51,9 +52,9 @@ def within_memory(function: Callable[[torch.Tensor], torch.Tensor], batch: torch
 
 
 def tiled(
-    function: Callable[[torch.Tensor], torch.Tensor], batch: torch.Tensor, *, tile: int, margin: int
+    function: Callable[..., torch.Tensor], batch: torch.Tensor, *beside: torch.Tensor, tile: int, margin: int
 ) -> torch.Tensor:
-    """`function(batch)` for a function that keeps the shape, computed on overlapping tiles.
+    """`function(batch, *beside)`, all of one height and width, computed on overlapping tiles.
 
     The result is that of one call when `margin` covers the function's receptive radius, and `tile` and `margin` are
     multiples of its total stride. `tile` suits a processor's cache; `within_memory` sets it for other devices.
@@ -64,14 +65,25 @@ def tiled(
         step, side = max(tile // FINEST, 1), math.isqrt(budget.pixels // len(batch)) - 2 * margin
         tile = max(step, (min(side, tile) if batch.is_cpu else side) // step * step)
     if height * width <= (tile + 2 * margin) ** 2:
-        return function(batch)
-    result = torch.empty_like(batch)
-    for y in range(0, height, tile):
-        for x in range(0, width, tile):
-            top, left = max(y - margin, 0), max(x - margin, 0)
-            piece = function(batch[..., top : y + tile + margin, left : x + tile + margin])
-            result[..., y : y + tile, x : x + tile] = piece[..., y - top :, x - left :][..., :tile, :tile]
+        return function(batch, *beside)
+    result = None
+    for (rows, y), (columns, x) in product(_cuts(height, tile, margin), _cuts(width, tile, margin)):
+        piece = function(*(whole[..., rows, columns] for whole in (batch, *beside)))
+        if result is None:
+            layout = torch.channels_last if piece.stride(1) == 1 else torch.contiguous_format
+            result = torch.empty(
+                *piece.shape[:2], height, width, dtype=piece.dtype, device=piece.device, memory_format=layout
+            )
+        # Its far margins are written too, and then covered by the next tiles.
+        result[..., y : rows.stop, x : columns.stop] = piece[..., y - rows.start :, x - columns.start :]
+    assert result is not None
     return result
+
+
+def _cuts(length: int, tile: int, margin: int) -> list[tuple[slice, int]]:
+    """Each tile with its margins, and where it starts without them. A margin that reaches the edge needs no more."""
+    starts = range(0, max(length - margin, 1), tile)
+    return [(slice(max(start - margin, 0), start + tile + margin), start) for start in starts]
 
 
 def pad_to_multiple(batch: torch.Tensor, multiple: int, *, at_least: int = 1) -> torch.Tensor:

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from .checkpoints import restore
-from .layers import conv, double
+from .layers import conv, double, in_cache
 
 WIDTH, DENSE_LAYERS, RECURRENCES = 16, 4, 4
 
@@ -24,6 +24,9 @@ class _DenseBlock(nn.Module):
         self.LFF = conv(width + DENSE_LAYERS * growth, width, 1)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return in_cache(self._refine, features, radius=DENSE_LAYERS)
+
+    def _refine(self, features: torch.Tensor) -> torch.Tensor:
         grown = features
         for layer in self.convs:
             grown = torch.cat([grown, layer(grown)], 1)

@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional
 
 from .checkpoints import restore
-from .layers import conv, weigh
+from .layers import channels_last, conv, weigh
 
 WIDTHS, STRIDE, SLOPE = (32, 64, 128, 256, 512), 16, 0.2
 WIDEST = 2200  # pixels: the authors run a wider image at half size
@@ -40,7 +40,7 @@ class EnlightenGAN(nn.Module):
         top, left = down // 2, across // 2
         image = functional.pad(image, (left, across - left, top, down - top), "reflect")
         darkness = attention = 1 - weigh(image)
-        features, skips = torch.cat([2 * image - 1, darkness], 1), []
+        features, skips = channels_last(2 * image - 1, darkness), []
         for level in range(1, 5):
             features = self._unit(f"{level}_2", self._unit(f"{level}_1", features))
             skips.append(features * attention)

@@ -11,10 +11,11 @@ from torch import nn
 from torch.nn import functional
 
 from .checkpoints import restore
-from .layers import ChannelNorm, conv, depthwise, double, weigh
+from .layers import ChannelNorm, channels_last, conv, depthwise, double, weigh
 
 GAIN_WIDTH, WIDTH, MULTIPLE, SLOPE = 8, 16, 8, 0.1
 BLUR, BLUR_RADIUS = 1.5, 2
+LEAST_ATTENUATION, LEAST_NOISE = 1e-8, 1e-4  # added to divisors
 
 
 def _leaky(features: torch.Tensor) -> torch.Tensor:
@@ -69,7 +70,7 @@ class _Gain(nn.Module):
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         features = self.conv3(self.conv2(self.conv1(self.conv_init(functional.avg_pool2d(image, 2)))))
         attenuation = double(self.conv_out(features).float()).sigmoid()
-        return torch.fft.ifft2(torch.fft.fft2(image) / (attenuation + 1e-8)).real
+        return torch.fft.ifft2(torch.fft.fft2(image) / (attenuation + LEAST_ATTENUATION)).real
 
 
 class _Residual(nn.Module):
@@ -109,7 +110,7 @@ class FLOL(nn.Module):
         height, width = image.shape[2:]
         image = functional.pad(image, (0, -width % MULTIPLE, 0, -height % MULTIPLE))  # with zeros, as its authors do
         lit = self.AmpNet(image)
-        full = _leaky(self.conv_first_1(torch.cat([lit, image], 1).contiguous(memory_format=torch.channels_last)))
+        full = _leaky(self.conv_first_1(channels_last(lit, image)))
         half = _leaky(self.conv_first_2(full))
         quarter = _leaky(self.conv_first_3(half))
         features, trust = self.feature_extraction(quarter), _signal_to_noise(lit)[..., ::4, ::4]
@@ -126,8 +127,8 @@ def _signal_to_noise(image: torch.Tensor) -> torch.Tensor:
     luma = weigh(image)
     taps = (torch.arange(-BLUR_RADIUS, BLUR_RADIUS + 1, device=image.device) ** 2 / (-2 * BLUR**2)).softmax(0)
     smooth = functional.conv2d(functional.pad(luma, [BLUR_RADIUS] * 4, "reflect"), taps.outer(taps)[None, None])
-    ratio = smooth / ((luma - smooth).abs() + 1e-4)
-    return (ratio / (ratio.amax((2, 3), keepdim=True) + 1e-4)).clamp(0, 1)
+    ratio = smooth / ((luma - smooth).abs() + LEAST_NOISE)
+    return (ratio / (ratio.amax((2, 3), keepdim=True) + LEAST_NOISE)).clamp(0, 1)
 
 
 def load(path: Path) -> FLOL:

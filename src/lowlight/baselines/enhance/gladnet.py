@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn import functional
 
 from .checkpoints import State, restore
-from .layers import HalvingConv, conv, nearest, start_as_keras, start_lit
+from .layers import HalvingConv, conv, in_cache, nearest, start_as_keras, start_lit
 from .tensorflow_files import read_convolutions
 
 THUMBNAIL, SCALES, WIDTH = 96, 6, 64
@@ -27,7 +27,7 @@ class GLADNet(nn.Module):
         start_lit(details[-1])
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return self.reconstruct(nearest(self.survey(image), image), image)
+        return in_cache(self.reconstruct, nearest(self.survey(image), image), image, radius=len(self.details))
 
     def survey(self, image: torch.Tensor) -> torch.Tensor:
         """Features of the whole image's illumination, at 96×96."""

@@ -8,9 +8,10 @@ from torch import nn
 from torch.nn import functional
 
 from .checkpoints import restore
-from .layers import attend, conv, depthwise, start_lit
+from .layers import attend, conv, depthwise, in_cache, start_lit
 
 LOCAL_WIDTH, GLOBAL_WIDTH, BLOCKS, HEADS = 16, 64, 3, 4
+SLOPE, DARKEST = 0.2, 1e-8
 QUERIES = 10  # one for the gamma, and nine for the colour matrix
 
 
@@ -58,7 +59,7 @@ class _Local(nn.Module):
         self.mul_end, self.add_end = nn.Sequential(gain, nn.ReLU()), nn.Sequential(conv(width, 3), nn.Tanh())
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        features = functional.leaky_relu_(self.conv1(image), 0.2)
+        features = functional.leaky_relu_(self.conv1(image), SLOPE)
         gain = self.mul_end(self.mul_blocks(features) + features)
         return image * gain + self.add_end(self.add_blocks(features) + features)
 
@@ -115,7 +116,8 @@ class IAT(nn.Module):
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         gamma, matrix = self.global_net(image)
-        return torch.einsum("noi,nihw->nohw", matrix, self.local_net(image)).float().clamp(1e-8, 1) ** gamma
+        local = in_cache(self.local_net, image, radius=3 * BLOCKS + 2)
+        return torch.einsum("noi,nihw->nohw", matrix, local).float().clamp(DARKEST, 1) ** gamma
 
 
 def load(path: Path) -> IAT:

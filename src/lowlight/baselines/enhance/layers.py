@@ -1,13 +1,33 @@
 """Layers that several of the networks share. Features are N×C×H×W."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.nn.utils import fuse_conv_bn_eval
 
+from ...ops.tiles import tiled
 from ...support.arrays import LUMA
+
+TILE = 160  # pixels: a few tiles of 64 features fit a processor's last cache
+UNCUT = 256**2  # pixels: so small an image gains nothing, and it is the one that operations are counted on
+
+
+def in_cache(stage: Callable[..., torch.Tensor], *inputs: torch.Tensor, radius: int) -> torch.Tensor:
+    """`stage(*inputs)`, for a part of a network whose pixels see no further than `radius`.
+
+    Without gradients it goes tile by tile, so that the features within the stage never leave the cache.
+    """
+    if torch.is_grad_enabled() or inputs[0][0, 0].numel() <= UNCUT:
+        return stage(*inputs)
+    return tiled(stage, *inputs, tile=TILE, margin=radius)
+
+
+def channels_last(*parts: torch.Tensor) -> torch.Tensor:
+    """The parts joined, in the layout that convolutions are fastest in. `cat` loses it if a part is a single plane."""
+    return torch.cat(parts, 1).contiguous(memory_format=torch.channels_last)
 
 
 def conv(inputs: int, outputs: int, size: int = 3, **options: Any) -> nn.Conv2d:
@@ -28,6 +48,14 @@ class HalvingConv(nn.Conv2d):
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         height, width = features.shape[2:]
         return super().forward(functional.pad(features, (width % 2, 1, height % 2, 1)))
+
+
+def normalised(layer: nn.Module, norm: nn.Module, features: torch.Tensor) -> torch.Tensor:
+    """`norm(layer(features))` for a convolution and a batch normalisation, which at inference become one layer."""
+    if norm.training or torch.is_grad_enabled():
+        return norm(layer(features))
+    assert isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d)
+    return fuse_conv_bn_eval(layer, norm)(features)
 
 
 class ChannelNorm(nn.LayerNorm):

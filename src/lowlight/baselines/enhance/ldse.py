@@ -10,14 +10,14 @@ import torch
 from torch import nn
 
 from .checkpoints import State, restore
-from .layers import conv, start_as_keras
+from .layers import channels_last, conv, in_cache, start_as_keras
 from .planes import gradient
 from .protobuf import read_fields, to_floats
 from .solver import solve
 
 WIDTH = 64
 GREY = np.array([0.298936021293775, 0.587043074451121, 0.114020904255103])  # MATLAB's rgb2gray
-SMOOTHNESS, EPSILON = 2.0, 1e-4
+SMOOTHNESS, EPSILON, MATLAB_EPS = 2.0, 1e-4, 2.0**-52
 LAYER, NAME, BLOBS, DATA = 100, 1, 7, 5  # fields of Caffe's messages
 
 
@@ -35,14 +35,19 @@ class LDSE(nn.Module):
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         planes = np.stack([split(one) for one in image.detach().permute(0, 2, 3, 1).cpu().numpy()])
         base, detail = torch.from_numpy(planes).to(image).split(1, 1)
-        features = torch.cat([self._branch("A", image, base), self._branch("B", image, detail)], 1)
-        features = self.get_submodule("conv_g6")(features)
+        return image + in_cache(self._finish, in_cache(self._join, image, base, detail, radius=6), radius=6)
+
+    def _join(self, image: torch.Tensor, base: torch.Tensor, detail: torch.Tensor) -> torch.Tensor:
+        branches = self._branch("A", image, base), self._branch("B", image, detail)
+        return self.get_submodule("conv_g6")(torch.cat(branches, 1))
+
+    def _finish(self, features: torch.Tensor) -> torch.Tensor:
         for i in range(7, 12):
             features = self.get_submodule(f"conv_g{i}")(features).relu_()
-        return image + self.conv_g12(features)
+        return self.conv_g12(features)
 
     def _branch(self, name: str, image: torch.Tensor, plane: torch.Tensor) -> torch.Tensor:
-        features = torch.cat([image, plane], 1).contiguous(memory_format=torch.channels_last)
+        features = channels_last(image, plane)
         for i in range(1, 5):
             features = self.get_submodule(f"conv_g{name}{i}")(features).relu_()
         return self.get_submodule(f"conv_g{name}5")(features)
@@ -52,7 +57,7 @@ def split(image: np.ndarray) -> np.ndarray:
     """The 2×H×W base b and detail g − b of the grey g: (I + Dᵀ·W·D)·b = g, with W = λ / ((D ln g)² + ε)."""
     grey = np.floor(255 * image @ GREY + 0.5)
     grey = (grey / max(grey.max(), 1)).astype(np.float32)
-    base = solve(1, SMOOTHNESS / (gradient(np.log(grey + 2.0**-52)) ** 2 + EPSILON), grey, start=grey)
+    base = solve(1, SMOOTHNESS / (gradient(np.log(grey + MATLAB_EPS)) ** 2 + EPSILON), grey, start=grey)
     return np.stack([base, grey - base])
 
 

@@ -4,6 +4,7 @@ Layers are declared in the order in which Keras numbered them, as that is how th
 """
 
 import re
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -11,10 +12,22 @@ from torch import nn
 from torch.nn import functional
 
 from .checkpoints import State, restore
-from .layers import ChannelNorm, Excitation, HalvingConv, attend, conv, depthwise, nearest, weigh
+from .layers import (
+    ChannelNorm,
+    Excitation,
+    HalvingConv,
+    attend,
+    channels_last,
+    conv,
+    depthwise,
+    in_cache,
+    nearest,
+    weigh,
+)
 from .protobuf import read_fields, to_floats
 
 WIDTH, DENOISER_WIDTH, HEADS, POOL = 32, 16, 4, 8
+LUMA_SHARE = 0.2
 TO_U, TO_V = (-0.14714119, -0.28886916, 0.43601035), (0.61497538, -0.51496512, -0.10001026)
 
 GRAPH, INITIALIZER, DIMENSIONS, NAME, DATA = 7, 5, 1, 8, 9  # fields of ONNX's messages
@@ -62,13 +75,21 @@ class LYTNet(nn.Module):
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         image = 2 * image - 1
-        luma = self.from_y(weigh(image)).relu_().contiguous(memory_format=torch.channels_last)
-        luma = luma + nearest(self.attention(functional.max_pool2d(luma, POOL)), luma)
+        luma = in_cache(lambda y: channels_last(self.from_y(y)).relu_(), weigh(image), radius=1)
+        luma = nearest(self.attention(functional.max_pool2d(luma, POOL)), luma).add_(luma)
         planes = self.denoise_u(weigh(image, TO_U)), self.denoise_v(weigh(image, TO_V))
-        chroma = self.chroma(torch.cat([self.from_u(planes[0]), self.from_v(planes[1])], 1).relu_())
-        mixed = 0.2 * self.luma(luma) + chroma
+        chroma = in_cache(self._chroma, *planes, radius=1)
+        mixed = self.luma(luma).mul_(LUMA_SHARE).add_(chroma)
         normal = self.norm(mixed)
-        mixed = (mixed + chroma).addcmul(self.depthwise(normal) * normal, self.excitation(normal))
+        return in_cache(partial(self._finish, self.excitation(normal)), luma, chroma, mixed, normal, radius=3)
+
+    def _chroma(self, u: torch.Tensor, v: torch.Tensor) -> torch.Tensor:
+        return self.chroma(channels_last(self.from_u(u), self.from_v(v)).relu_())
+
+    def _finish(
+        self, gains: torch.Tensor, luma: torch.Tensor, chroma: torch.Tensor, mixed: torch.Tensor, normal: torch.Tensor
+    ) -> torch.Tensor:
+        mixed = (mixed + chroma).addcmul(self.depthwise(normal) * normal, gains)
         return (self.last(self.recombine(torch.cat([mixed, luma], 1)).relu_()).tanh() + 1) / 2
 
 

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from .checkpoints import restore
-from .layers import ChannelNorm, Excitation, conv, depthwise, weigh
+from .layers import ChannelNorm, Excitation, channels_last, conv, depthwise, in_cache, normalised, weigh
 
 WIDTH, BLOCKS, EPSILON = 39, 3, 1e-6
 BT709 = (0.2126, 0.7152, 0.0722)
@@ -25,13 +25,21 @@ class _Fusion(nn.Module):
         return self.depthwise_conv(normal).mul_(normal).mul_(self.se_attn(normal)).add_(features)
 
 
-def _stack() -> nn.Module:
-    def block() -> nn.Module:
-        separable = OrderedDict[str, nn.Module](dw=depthwise(WIDTH, bias=False), pw=conv(WIDTH, WIDTH, 1, bias=False))
-        separable |= {"bn": nn.BatchNorm2d(WIDTH), "act": nn.ReLU(inplace=True)}
-        return nn.Sequential(_Fusion(), nn.Sequential(separable), _Fusion())
+class _Separable(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.dw, self.pw = depthwise(WIDTH, bias=False), conv(WIDTH, WIDTH, 1, bias=False)
+        self.bn = nn.BatchNorm2d(WIDTH)
 
-    return nn.Sequential(*(block() for _ in range(BLOCKS)))
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return self._filter(features) if self.training else in_cache(self._filter, features, radius=1)
+
+    def _filter(self, features: torch.Tensor) -> torch.Tensor:
+        return normalised(self.pw, self.bn, self.dw(features)).relu_()
+
+
+def _stack() -> nn.Module:
+    return nn.Sequential(*(nn.Sequential(_Fusion(), _Separable(), _Fusion()) for _ in range(BLOCKS)))
 
 
 class Multinex(nn.Module):
@@ -58,7 +66,7 @@ class Multinex(nn.Module):
         stem, before, attention, projection, after = (
             self.get_submodule(f"{branch}_{name}") for name in ("stem", "pre_seq", "att", "att_proj", "mid_seq")
         )
-        maps = torch.cat(priors, 1).contiguous(memory_format=torch.channels_last)
+        maps = channels_last(*priors)
         return after(before(stem(maps)) * projection(attention(maps)).sigmoid())
 
 

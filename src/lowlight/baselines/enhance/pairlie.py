@@ -11,13 +11,14 @@ import torch
 from torch import nn
 
 from .checkpoints import restore
+from .layers import in_cache
 
-WIDTH, POWER = 64, 0.2
+WIDTH, DEPTH, POWER = 64, 5, 0.2
 
 
 def _network(name: str, outputs: int) -> nn.Module:
     layers: list[nn.Module] = []
-    for widths in pairwise((3, *[WIDTH] * 4, outputs)):
+    for widths in pairwise((3, *[WIDTH] * (DEPTH - 1), outputs)):
         layers += [nn.ReflectionPad2d(1), nn.Conv2d(*widths, 3), nn.ReLU(inplace=True)]
     return nn.Sequential(OrderedDict({name: nn.Sequential(*layers[:-1], nn.Sigmoid())}))
 
@@ -31,8 +32,8 @@ class PairLIE(nn.Module):
         self.N_net, self.L_net, self.R_net = _network("N_net", 3), _network("L_net", 1), _network("R_net", 3)
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        cleaned = self.N_net(image)
-        return self.L_net(cleaned) ** self.power * self.R_net(cleaned)
+        cleaned = in_cache(self.N_net, image, radius=DEPTH)
+        return in_cache(lambda tile: self.L_net(tile) ** self.power * self.R_net(tile), cleaned, radius=DEPTH)
 
 
 def load(path: Path, *, power: float = POWER) -> PairLIE:

@@ -12,10 +12,10 @@ import torch
 from torch import nn
 
 from .checkpoints import State, read_state, restore
-from .layers import HalvingConv, conv, nearest, start_as_keras
+from .layers import HalvingConv, channels_last, conv, in_cache, nearest, start_as_keras
 from .tensorflow_files import read_convolutions
 
-WIDTH, DEPTH, SCALES = 64, 5, 3
+WIDTH, DEPTH, SCALES, FIRST_SIZE = 64, 5, 3, 9
 
 # Our layers, and what the authors' files and the port's call them.
 DECOMPOSITION = {
@@ -37,12 +37,12 @@ class Decomposition(nn.Module):
 
     def __init__(self, layer: Callable[..., nn.Module]) -> None:
         super().__init__()
-        self.first = layer(4, WIDTH, 9)
+        self.first = layer(4, WIDTH, FIRST_SIZE)
         self.hidden = nn.ModuleList(layer(WIDTH, WIDTH) for _ in range(DEPTH))
         self.last = layer(WIDTH, 4)
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        features = self.first(torch.cat([image.amax(1, keepdim=True), image], 1))
+        features = self.first(channels_last(image.amax(1, keepdim=True), image))
         for layer in self.hidden:
             features = layer(features).relu_()
         return self.last(features).float().sigmoid()
@@ -65,11 +65,17 @@ class Relighting(nn.Module):
         for layer in self.down:
             skips.append(features)
             features = layer(features).relu_()
-        for layer, skip in zip(self.up, reversed(skips), strict=True):
-            features = nearest(features, skip)
-            features = layer(torch.cat([features, skip], 1)).relu_() if self.port else layer(features).relu_() + skip
+        for layer in self.up[:-1]:
+            skip = skips.pop()
+            features = self._merge(layer, nearest(features, skip), skip)
             scales.append(nearest(features, parts))
-        return self.last(self.fusion(torch.cat(scales, 1)))
+        return in_cache(self._finish, *skips, *scales, radius=2)
+
+    def _merge(self, layer: nn.Module, features: torch.Tensor, skip: torch.Tensor) -> torch.Tensor:
+        return layer(torch.cat([features, skip], 1)).relu_() if self.port else layer(features).relu_() + skip
+
+    def _finish(self, skip: torch.Tensor, *scales: torch.Tensor) -> torch.Tensor:
+        return self.last(self.fusion(torch.cat([*scales, self._merge(self.up[-1], scales[-1], skip)], 1)))
 
 
 class RetinexNet(nn.Module):
@@ -83,7 +89,7 @@ class RetinexNet(nn.Module):
         start_as_keras(self)
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        parts = self.decomposition(image)
+        parts = in_cache(self.decomposition, image, radius=FIRST_SIZE // 2 + DEPTH + 1)
         return parts[:, :3] * self.relighting(parts)
 
 

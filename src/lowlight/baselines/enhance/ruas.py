@@ -12,6 +12,7 @@ from torch.nn import functional
 from .checkpoints import restore
 
 STAGES, SLOPE = 3, 0.05
+WARM_START, DARKEST = 0.5, 1e-3  # the γ of its first guess at the illumination, and the least that is divided by
 
 # What the search put in each slot of a cell, as (kernel size, dilation, residual). The other slots are identities.
 Slots = dict[str, tuple[int, int, bool]]
@@ -26,13 +27,21 @@ DENOISING: Slots = {
 class _Slot(nn.Module):
     def __init__(self, width: int, size: int, dilation: int, residual: bool) -> None:
         super().__init__()
-        self.op, self.residual = (
-            nn.Conv2d(width, width, size, padding=size // 2 * dilation, dilation=dilation),
-            residual,
-        )
+        self.op = nn.Conv2d(width, width, size, padding=size // 2 * dilation, dilation=dilation)
+        self.residual = residual
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        return self.op(features) + features if self.residual else self.op(features)
+        result = _convolve(self.op, features)
+        return result.add_(features) if self.residual else result
+
+
+def _convolve(layer: nn.Conv2d, features: torch.Tensor) -> torch.Tensor:
+    """With so few channels, a 1×1 layer is far quicker as a product of matrices."""
+    if layer.kernel_size != (1, 1):
+        return layer(features)
+    assert layer.bias is not None
+    product = layer.weight.flatten(1).expand(len(features), -1, -1).bmm(features.flatten(2))
+    return product.add_(layer.bias[:, None]).unflatten(2, features.shape[2:])
 
 
 class _Cell(nn.Module):
@@ -46,9 +55,9 @@ class _Cell(nn.Module):
         distilled = []
         for step in ("c1", "c2", "c3"):
             distilled.append(self.get_submodule(f"{step}_d")(features))
-            features = functional.leaky_relu(self.get_submodule(f"{step}_r")(features) + features, SLOPE)
+            features = functional.leaky_relu_(self.get_submodule(f"{step}_r")(features) + features, SLOPE)
         distilled.append(self.get_submodule("c4")(features))
-        return self.c5(functional.leaky_relu(torch.cat(distilled, 1), SLOPE))
+        return _convolve(self.c5, functional.leaky_relu_(torch.cat(distilled, 1), SLOPE))
 
 
 class _Brightener(nn.Module):
@@ -61,8 +70,8 @@ class _Brightener(nn.Module):
         for stage in self.iems:
             padded = functional.pad(bright, (0, 1, 0, 1))
             rows = torch.maximum(padded[:, :, 1:], padded[:, :, :-1])
-            guess = torch.maximum(rows[..., 1:], rows[..., :-1]) - 0.5 * (bright - image)
-            bright = (image / stage.get_submodule("cell")(guess).sigmoid().clamp(1e-3, 1)).clamp(0, 1)
+            guess = torch.maximum(rows[..., 1:], rows[..., :-1]) - WARM_START * (bright - image)
+            bright = (image / stage.get_submodule("cell")(guess).sigmoid().clamp(DARKEST, 1)).clamp(0, 1)
         return bright
 
 
@@ -86,7 +95,7 @@ class RUAS(nn.Module):
         self.denoise_net = _Denoiser() if denoised else nn.Identity()
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return self.denoise_net(self.enhance_net(image))
+        return self.denoise_net(self.enhance_net(image.contiguous()))  # too few channels for channels-last to pay
 
 
 def load(path: Path, *, denoised: bool = False) -> RUAS:

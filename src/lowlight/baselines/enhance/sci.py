@@ -9,6 +9,9 @@ import torch
 from torch import nn
 
 from .checkpoints import restore
+from .layers import conv, normalised
+
+DARKEST = 1e-4
 
 
 class IlluminationNetwork(nn.Module):
@@ -16,13 +19,14 @@ class IlluminationNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.in_conv = nn.Sequential(nn.Conv2d(3, 3, 3, padding=1), nn.ReLU())
-        self.conv = nn.Sequential(nn.Conv2d(3, 3, 3, padding=1), nn.BatchNorm2d(3), nn.ReLU())
-        self.out_conv = nn.Sequential(nn.Conv2d(3, 3, 3, padding=1), nn.Sigmoid())
+        self.in_conv = nn.Sequential(conv(3, 3), nn.ReLU(inplace=True))
+        self.conv = nn.Sequential(conv(3, 3), nn.BatchNorm2d(3))
+        self.out_conv = nn.Sequential(conv(3, 3), nn.Sigmoid())
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         features = self.in_conv(image)
-        return (image + self.out_conv(features + self.conv(features))).clamp(1e-4, 1)
+        features = features + normalised(self.conv[0], self.conv[1], features).relu_()
+        return (image + self.out_conv(features)).clamp(DARKEST, 1)
 
 
 class SCI(nn.Module):

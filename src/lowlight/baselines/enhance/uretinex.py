@@ -10,10 +10,9 @@ from pathlib import Path
 
 import torch
 from torch import nn
-from torch.nn import functional
 
 from .checkpoints import State, read_state, restore
-from .layers import conv, start_lit
+from .layers import channels_last, conv, in_cache, start_lit
 
 ROUNDS, RATIO, SLOPE = 3, 5.0, 0.2
 GAMMA, LAMBDA, GROWTH = 0.1, 0.5, 0.05  # the penalties that tie P to R and Q to L, and what each round adds to them
@@ -41,12 +40,17 @@ class _Restorer(nn.Module):
         self.conv8 = conv(64, 3)
 
     def forward(self, reflectance: torch.Tensor, light: torch.Tensor) -> torch.Tensor:
-        features = torch.cat([self.conv1(reflectance), self.conv2(light)], 1).relu_()
-        features = features.contiguous(memory_format=torch.channels_last)
-        features = features * self.se_layer(features.mean((2, 3)))[..., None, None]
+        features = in_cache(self._embed, reflectance, light, radius=1)
+        gains = self.se_layer(features.mean((2, 3)))[..., None, None]
+        return reflectance + in_cache(lambda tile: self._correct(tile * gains), features, radius=6)
+
+    def _embed(self, reflectance: torch.Tensor, light: torch.Tensor) -> torch.Tensor:
+        return channels_last(self.conv1(reflectance), self.conv2(light)).relu_()
+
+    def _correct(self, features: torch.Tensor) -> torch.Tensor:
         for layer in (self.conv3, self.conv4, self.conv5, self.conv6, self.conv7):
-            features = functional.relu_(layer(features))
-        return reflectance + self.conv8(features)
+            features = layer(features).relu_()
+        return self.conv8(features)
 
 
 class URetinex(nn.Module):
@@ -61,14 +65,14 @@ class URetinex(nn.Module):
         self.model_A = _numbered(_stack(*(conv(*widths, 5) for widths in pairwise((2, 32, 32, 32, 1)))))
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        p, q = self.model_decom(image).split(3, 1)
-        reflectance, light = self.model_R(p, q), self.model_L(q)
+        p, q = in_cache(self.model_decom, image, radius=4).split(3, 1)
+        reflectance, light = self.model_R(p, q), in_cache(self.model_L, q, radius=8)
         for step in range(1, ROUNDS):
             gamma, lam = GAMMA + GROWTH * step, LAMBDA + GROWTH * step
             p = (image * q + gamma * reflectance) / (q * q + gamma)
             q = ((image * p).sum(1, keepdim=True) + lam * light) / ((p * p).sum(1, keepdim=True) + lam)
-            reflectance, light = self.model_R(p, q), self.model_L(q)
-        return reflectance * self.model_A(torch.cat([light, torch.full_like(light, RATIO)], 1))
+            reflectance, light = self.model_R(p, q), in_cache(self.model_L, q, radius=8)
+        return reflectance * in_cache(self.model_A, channels_last(light, torch.full_like(light, RATIO)), radius=8)
 
 
 def load(path: Path) -> URetinex:

@@ -7,9 +7,9 @@ import torch
 from torch import nn
 
 from .checkpoints import restore
-from .layers import conv
+from .layers import conv, in_cache
 
-STEPS, WIDTH = 8, 32
+STEPS, WIDTH, DEPTH = 8, 32, 7
 
 
 class CurveNetwork(nn.Module):
@@ -35,7 +35,7 @@ class CurveNetwork(nn.Module):
 def apply_curves(image: torch.Tensor, curves: Iterable[torch.Tensor]) -> torch.Tensor:
     """z ← z + A·(z² − z) for each map A. As in the authors' program, and unlike the paper, a negative A brightens."""
     for curve in curves:
-        image = torch.addcmul(image, curve, image * image - image)
+        image = torch.addcmul(image, curve, (image * image).sub_(image))
     return image
 
 
@@ -47,7 +47,7 @@ class ZeroDCE(nn.Module):
         self.curves = curves
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return apply_curves(image, self.curves(image).split(3, 1))
+        return in_cache(lambda tile: apply_curves(tile, self.curves(tile).split(3, 1)), image, radius=DEPTH)
 
 
 def load(path: Path) -> ZeroDCE:

@@ -8,14 +8,14 @@ from torch import nn
 from torch.nn import functional
 
 from .checkpoints import restore
+from .layers import conv, depthwise, in_cache
 from .zerodce import STEPS, CurveNetwork, apply_curves
 
 REDUCTION = 12
 
 
 def _separable_layer(inputs: int, outputs: int) -> nn.Module:
-    depthwise = nn.Conv2d(inputs, inputs, 3, padding=1, groups=inputs)
-    return nn.Sequential(OrderedDict(depth_conv=depthwise, point_conv=nn.Conv2d(inputs, outputs, 1)))
+    return nn.Sequential(OrderedDict(depth_conv=depthwise(inputs), point_conv=conv(inputs, outputs, 1)))
 
 
 class ZeroDCEPlusPlus(nn.Module):
@@ -28,7 +28,7 @@ class ZeroDCEPlusPlus(nn.Module):
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         small = functional.interpolate(image, [side // REDUCTION for side in image.shape[2:]], mode="bilinear")
         curve = functional.interpolate(self.curves(small), image.shape[2:], mode="bilinear", align_corners=True)
-        return apply_curves(image, [curve] * STEPS)
+        return in_cache(lambda tile, own: apply_curves(tile, [own] * STEPS), image, curve, radius=0)
 
 
 def load(path: Path) -> ZeroDCEPlusPlus:

@@ -10,7 +10,7 @@ from torch import nn
 from torch.nn import functional
 
 from .checkpoints import restore
-from .layers import conv
+from .layers import channels_last, conv, in_cache, normalised
 
 FLOOR, SLOPE, REPEATS = 1e-4, 0.2, 3
 
@@ -29,13 +29,13 @@ class _Illumination(nn.Module):
     def __init__(self, width: int = 64) -> None:
         super().__init__()
         self.in_conv = nn.Sequential(conv(3, width), nn.ReLU(inplace=True))
-        self.conv = nn.Sequential(conv(width, width), nn.BatchNorm2d(width), nn.ReLU(inplace=True))
+        self.conv = nn.Sequential(conv(width, width), nn.BatchNorm2d(width))
         self.out_conv = nn.Sequential(conv(width, 3), nn.Sigmoid())
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         features = self.in_conv(image)
         for _ in range(REPEATS):
-            features = features + self.conv(features)
+            features = features + normalised(self.conv[0], self.conv[1], features).relu_()
         return self.out_conv(features).clamp(FLOOR, 1)
 
 
@@ -48,8 +48,8 @@ class ZeroIG(nn.Module):
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         image = image + FLOOR
-        light = self.enhance(self.denoise_1(image))
-        return self.denoise_2(torch.cat([(image / light).clamp(FLOOR, 1), light], 1))[:, :3]
+        light = in_cache(self.enhance, in_cache(self.denoise_1, image, radius=2), radius=REPEATS + 2)
+        return in_cache(self.denoise_2, channels_last((image / light).clamp(FLOOR, 1), light), radius=2)[:, :3]
 
 
 def load(path: Path) -> ZeroIG:
