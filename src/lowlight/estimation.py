@@ -16,6 +16,8 @@ from .support.tensors import check_batch, to_tensor
 
 MAX_SIDE = 3840  # IVHC's own limit. Larger images are measured in tiles, which bounds every method's memory.
 STRIPE = 128  # the curve of a larger image comes from evenly spaced stripes of this many rows
+GRID = 16  # JPEG's largest block: every tile meets it as the first does
+RUN, ROW_STRIDE = 16, 4  # a tile's area that is not constant is counted in runs of pixels, in every so many rows
 
 
 @overload
@@ -29,13 +31,28 @@ def estimate_noise(
 ) -> float | torch.Tensor:
     """The standard deviation of an image's noise, in the image's own units.
 
-    An H×W or H×W×3 RGB array (uint8, uint16, or floats on 0..1) is measured on `device` and gives a float. An N×C×H×W
-    float tensor gives N values on its own device. `adaptive` allows for clipped, correlated and brightness-dependent
-    noise; the other methods assume unclipped white noise.
+    Args:
+        image: An H×W or H×W×3 RGB array of uint8, uint16 or floats on 0..1, or an N×C×H×W float tensor on 0..1 with
+            one or three channels. An image with a side over 3840 pixels is measured in tiles.
+        method: An estimator's name from `toolkit methods`. `adaptive` allows for noise that is clipped, correlated or
+            dependent on brightness, and needs 16×16 pixels. The published methods assume unclipped white noise.
+        device: Where an array is measured: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`. A tensor stays on its own.
 
-    >>> noisy = np.random.default_rng(0).normal(5, 10, (400, 600, 3)).clip(0, 255).round().astype(np.uint8)
-    >>> round(estimate_noise(noisy)), round(estimate_noise(noisy, "chen"))
-    (10, 7)
+    Returns:
+        For an array, a float: on 0..255 for uint8, 0..65535 for uint16 and 0..1 for floats. For a tensor, N levels of
+            its type and on its device.
+
+    Raises:
+        UserError: If the method is unknown, or the image is too small for it, has another layout or holds NaN.
+
+    Examples:
+        Noise of level 10 on a nearly black image, of which clipping hides a part from `chen`:
+
+        >>> import numpy as np
+        >>> from lowlight import estimate_noise
+        >>> noisy = np.random.default_rng(0).normal(5, 10, (400, 600, 3)).clip(0, 255).round().astype(np.uint8)
+        >>> round(estimate_noise(noisy)), round(estimate_noise(noisy, "chen"))
+        (10, 7)
     """
     estimator = get_estimator(method)
     place = working_device(estimator, image.device if isinstance(image, torch.Tensor) else pick_device(device))
@@ -52,14 +69,28 @@ def estimate_noise(
 
 
 def estimate_noise_curve(image: np.ndarray, *, device: str | torch.device = "auto") -> np.ndarray:
-    """Each channel's noise against its brightness, as a C × points × (brightness, level) array in the image's units.
+    """Each channel's noise level against its brightness, as it is seen: after any clipping.
 
-    Each point stands for an equal share of the picture. The level is that of the noise as it is seen, after clipping.
+    Args:
+        image: An H×W or H×W×3 RGB array of uint8, uint16 or floats on 0..1, of at least 16×16 pixels.
+        device: Where it is measured: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
 
-    >>> ramp = np.tile(np.linspace(0.2, 0.8, 512), (512, 1))
-    >>> brightness, level = estimate_noise_curve(np.random.default_rng(0).normal(ramp, ramp / 10))[0].T
-    >>> bool(np.allclose(level, brightness / 10, rtol=0.1))
-    True
+    Returns:
+        A C × points × 2 array of a brightness and a standard deviation, both in the image's own units. There are up to
+            12 points, from dark to bright, and each stands for an equal share of the picture.
+
+    Raises:
+        UserError: If the image is too small, has another layout or holds NaN.
+
+    Examples:
+        Noise that is a tenth of the brightness:
+
+        >>> import numpy as np
+        >>> from lowlight import estimate_noise_curve
+        >>> ramp = np.tile(np.linspace(0.2, 0.8, 512), (512, 1))
+        >>> brightness, level = estimate_noise_curve(np.random.default_rng(0).normal(ramp, ramp / 10))[0].T
+        >>> bool(np.allclose(level, brightness / 10, rtol=0.1))
+        True
     """
     check_image(image)
     stride = math.ceil(image.shape[0] * image.shape[1] / MAX_SIDE**2)
@@ -70,7 +101,7 @@ def estimate_noise_curve(image: np.ndarray, *, device: str | torch.device = "aut
 
 def _tiles(height: int, width: int) -> list[tuple[slice, slice]]:
     def cuts(length: int) -> list[slice]:
-        step = math.ceil(length / math.ceil(length / MAX_SIDE) / 16) * 16  # on JPEG's grid, like the first tile
+        step = math.ceil(length / math.ceil(length / MAX_SIDE) / GRID) * GRID
         return [slice(start, start + step) for start in range(0, length, step)]
 
     return [(rows, columns) for rows in cuts(height) for columns in cuts(width)]
@@ -88,6 +119,6 @@ def _pool(estimate: Callable[[torch.Tensor], torch.Tensor], parts: Iterator[torc
 
 
 def _live_area(batch: torch.Tensor) -> torch.Tensor:
-    """For each image, how many runs of 16 pixels vary, in every fourth row."""
-    runs = batch[:, :, ::4].unfold(3, *[min(16, batch.shape[3])] * 2)
+    """For each image, how many runs of pixels vary."""
+    runs = batch[:, :, ::ROW_STRIDE].unfold(3, *[min(RUN, batch.shape[3])] * 2)
     return (runs != runs[..., :1]).any(4).any(1).sum((1, 2)).to(batch.dtype)

@@ -17,18 +17,20 @@ from .solver import solve
 
 ALPHA, BETA, LAMBDA, EPSILON = 1e-3, 1e-4, 0.25, 1e-4
 ROUNDS, TOLERANCE = 20, 0.01
+PEAK_WINDOW, TREND_WINDOW = (5, 5), (3, 3)
+SMOOTHING_RADIUS, SMOOTHING_EPS = 20, 1e-4  # of the guided filter that makes B
 
 
 def enhance(image: np.ndarray) -> np.ndarray:
     """The image with V = R·I^(1/2.2)."""
     value = value_plane(image)
-    peaks = cv2.dilate(value, np.ones((5, 5), np.uint8))
-    bright = guided_filter(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), peaks, radius=20, eps=1e-4)
+    peaks = cv2.dilate(value, np.ones(PEAK_WINDOW, np.uint8))
+    bright = guided_filter(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), peaks, radius=SMOOTHING_RADIUS, eps=SMOOTHING_EPS)
     light, reflectance = value, np.ones_like(value)
     for _ in range(ROUNDS):
         old_light, old_reflectance = light, reflectance
         steps = gradient(value / np.maximum(reflectance, EPSILON))
-        trend = np.stack([cv2.blur(plane, (3, 3)) for plane in steps])
+        trend = np.stack([cv2.blur(plane, TREND_WINDOW) for plane in steps])
         shape = ALPHA / np.maximum(abs(trend * steps), EPSILON)
         light = solve(reflectance**2 + LAMBDA, shape, reflectance * value + LAMBDA * bright, start=light)
         light = np.maximum(light, EPSILON)

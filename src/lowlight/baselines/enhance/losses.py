@@ -6,19 +6,22 @@ import torch
 from torch.nn import functional
 
 WELL_EXPOSED = 0.6
+SPATIAL_POOL, EXPOSURE_POOL = 4, 16
+EXPOSURE_WEIGHT, COLOUR_WEIGHT, SMOOTHNESS_WEIGHT = 10, 5, 200
+SCI_FIDELITY_WEIGHT = 1.5
 
 
 def zerodce_loss(dark: torch.Tensor, bright: torch.Tensor, maps: torch.Tensor) -> torch.Tensor:
     """L_spa + 10·L_exp + 5·L_col + 200·L_tv. `maps` is what should be smooth: the curves, or an illumination."""
-    change = functional.avg_pool2d((bright - dark).mean(1, keepdim=True), 4)
+    change = functional.avg_pool2d((bright - dark).mean(1, keepdim=True), SPATIAL_POOL)
     framed = functional.pad(change, (1, 1, 1, 1))
     neighbours = (framed[..., :-2, 1:-1], framed[..., 2:, 1:-1], framed[..., 1:-1, :-2], framed[..., 1:-1, 2:])
     spatial = sum((change - neighbour).square().mean() for neighbour in neighbours)
-    exposure = (functional.avg_pool2d(bright.mean(1, keepdim=True), 16) - WELL_EXPOSED).square().mean()
+    exposure = (functional.avg_pool2d(bright.mean(1, keepdim=True), EXPOSURE_POOL) - WELL_EXPOSED).square().mean()
     means = bright.mean((2, 3))
     colour = (means - means.roll(1, 1)).square().norm(dim=1).mean()
     roughness = 2 * maps.shape[1] * (maps.diff(dim=2).square().mean() + maps.diff(dim=3).square().mean())
-    return spatial + 10 * exposure + 5 * colour + 200 * roughness
+    return spatial + EXPOSURE_WEIGHT * exposure + COLOUR_WEIGHT * colour + SMOOTHNESS_WEIGHT * roughness
 
 
 def sci_loss(dark: torch.Tensor, illumination: torch.Tensor) -> torch.Tensor:
@@ -34,4 +37,4 @@ def sci_loss(dark: torch.Tensor, illumination: torch.Tensor) -> torch.Tensor:
             shifted = illumination[..., down:, left : width - right]
             gap = shifted - illumination[..., : height - down, right : width - left]
             roughness = roughness + 2 * gap.abs().sum(1).mean()
-    return 1.5 * (illumination - dark).square().mean() + roughness
+    return SCI_FIDELITY_WEIGHT * (illumination - dark).square().mean() + roughness

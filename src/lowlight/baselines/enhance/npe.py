@@ -9,6 +9,8 @@ from .planes import value_plane
 
 RADIUS = 7
 LEVELS = np.arange(256)
+RANGE_PER_BLUR = 32  # the counts of touching levels are smoothed over a radius of the image's range over this
+TINY = 1e-6
 
 
 def enhance(image: np.ndarray, *, offset: float = 255) -> np.ndarray:
@@ -19,7 +21,7 @@ def enhance(image: np.ndarray, *, offset: float = 255) -> np.ndarray:
     """
     value = value_plane(image)
     light = np.maximum(bright_pass(from_float(value, np.uint8)), 255 * value)
-    return image * (bi_log(light, offset) / np.maximum(light, 1e-6))[..., None]
+    return image * (bi_log(light, offset) / np.maximum(light, TINY))[..., None]
 
 
 def bright_pass(levels: np.ndarray) -> np.ndarray:
@@ -27,9 +29,9 @@ def bright_pass(levels: np.ndarray) -> np.ndarray:
     touching = np.zeros((256, 256))
     for first, second in ((levels[1:], levels[:-1]), (levels[:, 1:], levels[:, :-1])):
         touching += np.bincount((first.astype(np.uint16) * 256 + second).ravel(), minlength=256**2).reshape(256, 256)
-    radius = int(np.ptp(levels)) // 32
+    radius = int(np.ptp(levels)) // RANGE_PER_BLUR
     weights = np.triu(cv2.blur(touching + touching.T, (2 * radius + 1, 1), borderType=cv2.BORDER_CONSTANT))
-    weights = weights + 1e-6 * np.eye(256)  # a pixel with no likely neighbour keeps its level
+    weights = weights + TINY * np.eye(256)  # a pixel with no likely neighbour keeps its level
     return _weighted_means(np.pad(levels, RADIUS, "symmetric"), weights)
 
 
@@ -37,7 +39,7 @@ def bi_log(light: np.ndarray, offset: float = 1) -> np.ndarray:
     """Match the histogram of `light` (on 0..255), weighted by log(L + 1), to the density log(z / offset + 1)."""
     have = np.cumsum(np.bincount(np.rint(light).astype(np.uint8).ravel(), minlength=256) * np.log1p(LEVELS))
     want = np.cumsum(np.log1p(LEVELS / offset))
-    curve = np.interp(have / max(have[-1], 1e-6), want / want[-1], LEVELS)
+    curve = np.interp(have / max(have[-1], TINY), want / want[-1], LEVELS)
     return np.interp(light, LEVELS, curve).astype(np.float32)
 
 

@@ -13,6 +13,7 @@ from .solver import solve
 
 BETA, OMEGA, DELTA = 0.01, 0.01, 10.0
 EDGE_GAIN, EDGE_SCALE, SMALLEST_EDGE = 5.0, 10 / 255, 10 / 255
+ROUNDING = 1e-6  # a step of just ten grey levels is common, and rounding must not decide it
 PENALTY_GROWTH, ROUNDS, TOLERANCE = 1.5, 20, 1e-3
 
 
@@ -25,8 +26,7 @@ def enhance(image: np.ndarray, *, per_channel: bool = False) -> np.ndarray:
 
 def _relight(value: np.ndarray) -> np.ndarray:
     edges = gradient(value)
-    # A step of just ten grey levels is common, and rounding must not decide it.
-    edges *= (abs(edges) >= SMALLEST_EDGE - 1e-6) * (1 + EDGE_GAIN * np.exp(-abs(edges) / EDGE_SCALE))
+    edges *= (abs(edges) >= SMALLEST_EDGE - ROUNDING) * (1 + EDGE_GAIN * np.exp(-abs(edges) / EDGE_SCALE))
     guidance = OMEGA * gradient_adjoint(edges)
     light, reflectance, signal, penalty = value, np.zeros_like(value), value, 1.0
     sparse, multiplier = np.zeros_like(edges), np.zeros_like(edges)

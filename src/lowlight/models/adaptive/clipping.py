@@ -14,8 +14,11 @@ import torch
 
 from .spectra import SIDE
 
-REACH, STEPS = 5, 2048  # the table covers r from 0 to REACH
+MOST_ROOM, STEPS = 5, 2048  # the table covers r from 0 to MOST_ROOM
 LEAST_SHARE = 0.2  # a signal at the clipping level leaves 0.34; far less is specks on black, and not noise
+MEANS_STRIDE = 4  # every so many of the blocks' means are enough for a rough share
+NEWTON_STEPS, LEAST_ELASTICITY = 2, -0.6  # the bound keeps a step's exponent under 2.5
+LEAST_ANALOGUE, LEAST_SURVIVING = 0.05, 1e-3  # floors of two divisors: the share that is not rounding, and f
 
 
 def surviving_share(
@@ -25,23 +28,23 @@ def surviving_share(
 
     `variance` is N × strata, or N × 1. It includes `rounding` (N × 1), which comes after the clipping and survives it.
     """
-    analogue = (1 - rounding / variance).clamp_(min=0.05)
-    top = (STEPS / REACH * (analogue * variance).rsqrt())[..., None]
+    analogue = (1 - rounding / variance).clamp_(min=LEAST_ANALOGUE)
+    top = (STEPS / MOST_ROOM * (analogue * variance).rsqrt())[..., None]
     above = means * top
     rooms = torch.cat([above, top - above], -1).clamp_(max=STEPS).int()  # to black, and to white
     both = _table(means.device).index_select(0, rooms.flatten()).view_as(rooms).sum(-1) / means.shape[-1]
-    return (analogue * (both.real - 2) + 1).clamp_(min=1e-3), both.imag
+    return (analogue * (both.real - 2) + 1).clamp_(min=LEAST_SURVIVING), both.imag
 
 
 def newton_step(variance: torch.Tensor, wanted: torch.Tensor, elasticity: torch.Tensor) -> torch.Tensor:
     """Move `variance` to where it meets `wanted`, which itself grows as variance to the power of −`elasticity`."""
-    return variance * (wanted / variance) ** (1 / (1 + elasticity.clamp(min=-0.6)))
+    return variance * (wanted / variance) ** (1 / (1 + elasticity.clamp(min=LEAST_ELASTICITY)))
 
 
 def unclip(seen: torch.Tensor, means: torch.Tensor, rounding: torch.Tensor) -> torch.Tensor:
     """The N × strata variances before clipping, from those seen in blocks with these means."""
     variance = seen
-    for _ in range(2):
+    for _ in range(NEWTON_STEPS):
         share, slope = surviving_share(means, variance, rounding)
         variance = newton_step(variance, seen / share, slope / share).minimum(seen / LEAST_SHARE)
     return variance
@@ -60,5 +63,5 @@ def _table(device: torch.device) -> torch.Tensor:
     slope = np.gradient(share, mean)
     # A block's mean is itself noisy, with variance f / 64, and f is concave: undo the bias that this gives.
     share -= share * np.gradient(slope, mean) / (2 * SIDE**2)
-    rooms = (np.arange(STEPS + 1) + 0.5) * REACH / STEPS
+    rooms = (np.arange(STEPS + 1) + 0.5) * MOST_ROOM / STEPS
     return torch.tensor(np.interp(rooms, mean, share - 0.5j * mean * slope), dtype=torch.complex64, device=device)

@@ -13,6 +13,7 @@ from .spectra import SIDE, Spectra, deviation, measure, take, whole
 
 POINTS = 12
 TOLERANCE = 1.2  # wide, as a channel's noise also varies with the others' brightness and all of it should count
+LEAST_LEVEL, MOST_LEVEL = 0.5, 1.5  # of the typical variance, after processing
 
 
 @torch.inference_mode()
@@ -48,4 +49,4 @@ def _after_processing(planes: Spectra, strata: torch.Tensor) -> torch.Tensor:
     levels = take(planes.energy[:, 0, 2], strata).median(-1).values
     # Unbounded, a brightness at which everything is textured would read as far noisier than the rest.
     typical = levels.median(1, keepdim=True).values
-    return levels.clamp(typical / 2, typical * 1.5)
+    return levels.clamp(LEAST_LEVEL * typical, MOST_LEVEL * typical)

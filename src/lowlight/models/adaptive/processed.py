@@ -13,14 +13,15 @@ from safetensors.torch import load_file
 from torch.nn import functional
 
 from ...baselines.noise.planes import sort
-from .spectra import Spectra, ramp
+from .spectra import GREY_LEVELS, Spectra, ramp
 from .surviving import find_plateau, surviving_variance
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "adaptive.safetensors"
 QUANTILES = (0.03, 0.12, 0.3, 0.5, 0.7, 0.9)
 FLOOR = 0.02  # grey levels squared, which is well under rounding's 1/12
 OFFSET = 0.3  # grey levels. The network gives the log of the level plus this, so that a clean photo has a value.
-GREY_LEVELS = 255
+FEATURE_SCALE = 4  # brings the logarithms near ±1
+SURE = -1, 1  # the ramp of the logit
 
 
 def describe(spectra: Spectra) -> torch.Tensor:
@@ -36,7 +37,7 @@ def describe(spectra: Spectra) -> torch.Tensor:
     quantiles = ranked.gather(2, places[:, None].expand(-1, rows.shape[1], -1))
     flat = (spectra.live & (texture <= quantiles[:, -1, 1:2])).to(rows.dtype)
     in_flat = (rows[:, :-1] @ flat[..., None])[..., 0] / flat.sum(1, keepdim=True).clamp(min=1)
-    return torch.cat([quantiles.flatten(1), in_flat], 1).nan_to_num(posinf=0) / 4
+    return torch.cat([quantiles.flatten(1), in_flat], 1).nan_to_num(posinf=0) / FEATURE_SCALE
 
 
 def predict(features: torch.Tensor, weights: dict[str, torch.Tensor]) -> torch.Tensor:
@@ -53,7 +54,7 @@ def processed_variance(spectra: Spectra) -> tuple[torch.Tensor, torch.Tensor]:
     learned = ((log_level.exp() - OFFSET).clamp(min=0) / (GREY_LEVELS * spectra.span)).square()
     plateau, emptied = find_plateau(spectra)
     surviving = emptied * surviving_variance(spectra.energy, plateau * weights["multiple"])
-    return learned.maximum(surviving), ramp(logit, -1, 1)
+    return learned.maximum(surviving), ramp(logit, *SURE)
 
 
 @functools.cache

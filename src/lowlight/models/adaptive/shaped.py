@@ -18,6 +18,14 @@ TOLERANCE = 0.25  # a block's weight falls by e for each such part of the flatte
 LEAST_GROWTH = (1.0, 4.0)  # from a band to the next coarser. Demosaicing leaves chroma with a step in mid-spectrum.
 CHROMA_WEIGHT = 10.0  # scenes hold that much less chroma than luma
 PURE_SPREAD = 0.37  # the deviation of ln χ² with 15 degrees of freedom, the largest band's
+FLATTEST = 20  # the flattest blocks' texture is that of the one in so many with the least
+MOST_TEXTURE, LEAST_LOG_WEIGHT = 3, -25  # past these a block counts for nothing, and its weight would be denormal
+MEAN_SLACK, MEAN_GROWTH = (
+    1.2,
+    0.3,
+)  # the blocks' means may pass the coarsest band by this, times this power of its growth
+FINE_EMPHASIS = 1.5  # the power of u² + v² that weights a stratum's bands, where scenes have least
+SHAPE_SLACK = 1.1  # how far a stratum may pass what the common shape gives it
 
 
 @dataclass(frozen=True)
@@ -44,8 +52,8 @@ def find_flats(spectra: Spectra, strata: torch.Tensor, tolerance: float = TOLERA
     )
     own = halves @ spectra.energy[:, 0]
     texture = take(own.log().lerp(spectra.around(own.sum(1).log())[:, None], NEIGHBOURS), strata)
-    floor = sort(texture)[..., strata.shape[2] // 20, None]
-    weight = ((1 - (texture - floor).clamp(0, 3).exp()) / tolerance).clamp(min=-25).exp()  # no denormals
+    floor = sort(texture)[..., strata.shape[2] // FLATTEST, None]
+    weight = ((1 - (texture - floor).clamp(0, MOST_TEXTURE).exp()) / tolerance).clamp(min=LEAST_LOG_WEIGHT).exp()
     total = weight.sum(-1, keepdim=True)
     weight = weight / total
     by_band = weight.repeat(1, 4, 1, 1)[:, None, : len(SIZES)]
@@ -70,12 +78,12 @@ def correlated_variance(flats: Flats) -> torch.Tensor:
         here, finer, finest = FREQUENCIES[band : band + 3]
         growth = (bands[band + 1] / bands[band + 2]) ** ((finer - here) / (finest - finer))
         bands[band] = bands[band].minimum(bands[band + 1] * growth.maximum(least))
-    bands[0] = bands[0].minimum(1.2 * bands[1] * (bands[1] / bands[2]).clamp(min=1) ** 0.3)
+    bands[0] = bands[0].minimum(MEAN_SLACK * bands[1] * (bands[1] / bands[2]).clamp(min=1) ** MEAN_GROWTH)
     spectrum = torch.stack(bands, 2)
     variance = whole(spectrum)
 
     # The spectrum's shape is the same at every brightness. A stratum without flat blocks borrows it from the others,
     # and is scaled by its energy where scenes have least: at high frequencies and in chroma.
-    fine = whole(spectrum * spectrum.new_tensor(FREQUENCIES)[:, None] ** 1.5)
+    fine = whole(spectrum * spectrum.new_tensor(FREQUENCIES)[:, None] ** FINE_EMPHASIS)
     fine = fine[:, :1] + CHROMA_WEIGHT * fine[:, 1:].sum(1, keepdim=True)
-    return variance.minimum(1.1 * flats.typical(variance / fine)[..., None] * fine)
+    return variance.minimum(SHAPE_SLACK * flats.typical(variance / fine)[..., None] * fine)

@@ -19,6 +19,13 @@ _BAND = np.minimum((_DOWN + _ACROSS + 1) // 2, 6)  # two diagonals each; 0 is th
 SIZES = np.bincount(_BAND.ravel()).tolist()  # coefficients in each band
 FREQUENCIES = (np.bincount(_BAND.ravel(), (_DOWN**2 + _ACROSS**2).ravel()) / SIZES).tolist()  # mean u² + v²
 TINY = 1e-12  # of the squared range: below any real noise, and above what single precision leaves in a constant block
+NO_NOISE, CONSTANT = 10 * TINY, 100 * TINY  # up to these, a variance is none, and a block's summed energy is
+COARSEST, MIDDLE, FINEST = 1, 3, -1  # bands
+GREY_LEVELS = 255
+LEAST_STRATUM = 32  # blocks
+DRAWING = 10  # an image is a drawing if under one block in so many is live
+BUMP_GAIN = 4 + 4**2  # the variance of four neighbours less four times the centre, under unit noise
+SAMPLED_ROWS, LEAST_STEP, TWO_LEVELS = 8, 1e-6, 0.75  # to find the step between levels, as a share of the span
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class Spectra:
     def strata(self, key: torch.Tensor, most: int) -> torch.Tensor:
         """N × strata × size indices: the live blocks in rising order of `key`, in equal groups."""
         blocks = key.shape[1]
-        count = max(1, min(most, blocks // 32))
+        count = max(1, min(most, blocks // LEAST_STRATUM))
         places = torch.arange(blocks // count * count, device=key.device)
         places = places * self.live.sum(1, keepdim=True) // len(places)
         return argsort(key.where(self.live, torch.inf)).gather(1, places).unflatten(1, (count, -1))
@@ -69,7 +76,7 @@ def whole(spectrum: torch.Tensor) -> torch.Tensor:
 
 def deviation(variance: torch.Tensor, span: torch.Tensor) -> torch.Tensor:
     """A variance on the spectra's scale as a deviation in the image's units: exactly 0 where there is no noise."""
-    return (variance > 10 * TINY) * variance.sqrt() * span
+    return (variance > NO_NOISE) * variance.sqrt() * span
 
 
 def ramp(evidence: torch.Tensor, none: float, full: float) -> torch.Tensor:
@@ -91,19 +98,19 @@ def measure(batch: torch.Tensor) -> Spectra:
     # The noise in a block's mean shows in its difference from the four beside it, in which shading cancels.
     padded = functional.pad(coarse.unflatten(-1, grid), (1, 1, 1, 1), "reflect")
     beside = padded[..., 2:, 1:-1] + padded[..., :-2, 1:-1] + padded[..., 1:-1, 2:] + padded[..., 1:-1, :-2]
-    bumps = (beside.flatten(-2) - 4 * coarse).square() / 20
+    bumps = (beside.flatten(-2) - 4 * coarse).square() / BUMP_GAIN
     bumps = bumps if channels == 1 else torch.stack([bumps[:, 0], (bumps[:, 1] + bumps[:, 2]) / 2], 1)
 
-    constant = energy.sum((1, 2)) <= 100 * TINY * torch.maximum(-low, high).square()[:, None]
+    constant = energy.sum((1, 2)) <= CONSTANT * torch.maximum(-low, high).square()[:, None]
     live = _box_sum(constant.float().view(count, *grid)).flatten(1) == 0
     # A drawing has little else than constant blocks, and they are the evidence that it is clean.
-    drawing = live.sum(1, keepdim=True) < live.shape[1] / 10
+    drawing = live.sum(1, keepdim=True) < live.shape[1] / DRAWING
     energy = torch.cat([bumps[:, :, None], energy], 2).mul_((~constant / span[:, None] ** 2)[:, None, None]).add_(TINY)
     means = (_matrices(channels, batch.device)[0].T @ coarse / SIDE - low[:, None, None]) / span[:, None, None]
-    gaps = batch[:, :1, :: max(1, height // 8)].float().diff().abs().flatten(1) / span[:, None]
-    step_between_levels = gaps.where(gaps > 1e-6, torch.inf).amin(1, keepdim=True).nan_to_num(posinf=0)
+    gaps = batch[:, :1, :: max(1, height // SAMPLED_ROWS)].float().diff().abs().flatten(1) / span[:, None]
+    step_between_levels = gaps.where(gaps > LEAST_STEP, torch.inf).amin(1, keepdim=True).nan_to_num(posinf=0)
     # Two levels, as in a dithered picture, say nothing of what lay beyond them, so all their noise counts as rounding.
-    rounding = (step_between_levels.square() / 12).masked_fill(step_between_levels > 0.75, 1)
+    rounding = (step_between_levels.square() / 12).masked_fill(step_between_levels > TWO_LEVELS, 1)
     return Spectra(energy, means.clamp_(0, 1), live | drawing, span, rounding, grid)
 
 

@@ -8,10 +8,15 @@ from the blocks that were not wiped flat, and a coefficient counts as noise up t
 import torch
 
 from ...baselines.noise.planes import sort
-from .spectra import TINY, Spectra, per_sample, ramp, whole
+from .spectra import GREY_LEVELS, TINY, Spectra, per_sample, ramp, whole
 
 WIPED = 4  # a block whose coarse bands are within this factor of rounding error has been wiped flat
 QUANTILE = 0.35  # of the second band's energy, over the other blocks
+FEW_KEPT = 10  # with under one block in so many kept, nothing is concluded
+# Ramps, from where a decision starts to where it is certain:
+FAR_ABOVE_FINEST = 10, 25  # the second band's level over the finest band's
+FINEST_IS_EMPTY = 1.2, 0.6  # the finest band's energy over that of one grey level
+LEVELS_OFF = 12, 6  # the coarsest band's level over the second's
 
 
 def find_plateau(spectra: Spectra) -> tuple[torch.Tensor, torch.Tensor]:
@@ -22,10 +27,12 @@ def find_plateau(spectra: Spectra) -> tuple[torch.Tensor, torch.Tensor]:
     level, coarse_level = _quantile(torch.stack([second, coarse]), kept, QUANTILE)
 
     residue = finest.sqrt().mean(1).square()
-    grey_level = spectra.means.shape[1] / (255 * spectra.span).square()  # one step of 8 bits, as an energy in luma
-    emptied = ramp(level / residue, 10, 25) * ramp(residue / grey_level, 1.2, 0.6)
+    grey_level = (
+        spectra.means.shape[1] / (GREY_LEVELS * spectra.span).square()
+    )  # one step of 8 bits, as an energy in luma
+    emptied = ramp(level / residue, *FAR_ABOVE_FINEST) * ramp(residue / grey_level, *FINEST_IS_EMPTY)
     # A soft picture has empty fine bands too, but its spectrum does not level off.
-    sureness = emptied * ramp(coarse_level / level, 12, 6) * (kept.sum(1) > kept.shape[1] / 10)
+    sureness = emptied * ramp(coarse_level / level, *LEVELS_OFF) * (kept.sum(1) > kept.shape[1] / FEW_KEPT)
     return level, sureness.square()
 
 

@@ -8,11 +8,12 @@ from ..curves import lift
 from .modulation import modulated_stack
 
 MAX_LOGIT = 12.0  # keeps the gain finite; it is far past any useful one
+LEAST_MEAN = 1e-6  # the same, for a black image
 
 
 def enhance_by_mean(batch: torch.Tensor) -> torch.Tensor:
     """The paper's training-free "II", with α = 1 − the image's mean."""
-    return lift(batch, 1 / batch.mean((1, 2, 3), keepdim=True).clamp_min(1e-6))
+    return lift(batch, 1 / batch.mean((1, 2, 3), keepdim=True).clamp_min(LEAST_MEAN))
 
 
 class Interpolator(nn.Module):

@@ -4,10 +4,12 @@ import torch
 from torch import nn
 from torch.nn.utils.parametrizations import spectral_norm
 
+START_DEVIATION, SLOPE = 0.02, 0.1
+
 
 def _conv(inputs: int, outputs: int, size: int) -> nn.Module:
     layer = nn.Conv2d(inputs, outputs, size, padding=size // 2)
-    nn.init.normal_(layer.weight, std=0.02)
+    nn.init.normal_(layer.weight, std=START_DEVIATION)
     nn.init.zeros_(layer.bias)  # type: ignore[arg-type]
     return spectral_norm(layer)
 
@@ -18,7 +20,7 @@ class Modulation(nn.Module):
     def __init__(self, half: int) -> None:
         super().__init__()
         self.scale, self.shift = (
-            nn.Sequential(_conv(half, half, 1), nn.LeakyReLU(0.1), _conv(half, half, 1)) for _ in range(2)
+            nn.Sequential(_conv(half, half, 1), nn.LeakyReLU(SLOPE), _conv(half, half, 1)) for _ in range(2)
         )
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -19,6 +20,11 @@ from .network import PAPER_WIDTHS, Nai2
 
 BATCH = 16
 TURN = 50  # successive updates of one part
+GRADIENT_LIMIT = 0.01
+DENOISER_CROP, DENOISER_WARM_UP_LR = 64, 0.015
+INTERPOLATOR_LEAST_STEPS, INTERPOLATOR_WARM_UP_LR = 300, 1e-3
+SCENE_SIDE, SCENE_CROP, SCENE_EXPOSURES = 56, 48, (0.008, 0.3)  # the interpolator sees nearly whole scenes, reduced
+MEAN_RANGE, LOG_OFFSET = (0.01, 0.99), 1e-2  # these keep its target's odds and its error's logarithms finite
 
 
 @dataclass(frozen=True)
@@ -76,8 +82,10 @@ def plan(preset: str, data: TrainingData) -> tuple[Nai2, list[Phase]]:
     if recipe.warm_up:
         photos, thumbnails = data.clean_photos(own=False)
         phases += [
-            denoiser_warm_up(network, dark if data.is_patch_set else many_cameras(photos, 64), recipe.warm_up),
-            interpolator_warm_up(network, thumbnails, max(recipe.warm_up // 4, 300)),
+            denoiser_warm_up(
+                network, dark if data.is_patch_set else many_cameras(photos, DENOISER_CROP), recipe.warm_up
+            ),
+            interpolator_warm_up(network, thumbnails, max(recipe.warm_up // 4, INTERPOLATOR_LEAST_STEPS)),
         ]
     return network, [*phases, alternating_phase(network, dark, recipe)]
 
@@ -87,7 +95,7 @@ def denoiser_warm_up(network: Nai2, pairs: BatchSource, steps: int) -> Phase:
         gain = viewing_gain(batch["low"])
         return denoising_loss(lift(network.denoiser(batch["low"]), gain), lift(batch["dark"], gain))
 
-    objective = Objective("denoiser warm-up", network.denoiser, loss, muon(0.015))
+    objective = Objective("denoiser warm-up", network.denoiser, loss, muon(DENOISER_WARM_UP_LR))
     return Phase(steps, BATCH, with_noise_free(pairs), [objective])
 
 
@@ -96,12 +104,12 @@ def interpolator_warm_up(network: Nai2, thumbnails: list[np.ndarray], steps: int
 
     def loss(batch: Batch) -> torch.Tensor:
         clean = batch["clean"]
-        metered = lift(clean, odds(MID_GREY) / odds(clean.mean((1, 2, 3), keepdim=True).clamp(0.01, 0.99)))
-        return log_error(network.interpolator(batch["dark"]), (clean + metered) / 2, 1e-2).mean()
+        metered = lift(clean, odds(MID_GREY) / odds(clean.mean((1, 2, 3), keepdim=True).clamp(*MEAN_RANGE)))
+        return log_error(network.interpolator(batch["dark"]), (clean + metered) / 2, LOG_OFFSET).mean()
 
-    scenes = [cv2.resize(thumbnail, (56, 56), interpolation=cv2.INTER_AREA) for thumbnail in thumbnails]
-    pairs = synthetic_patches(scenes, replace(REDUCED, exposure=(0.008, 0.3), jpeg_share=0), 48)
-    objective = Objective("interpolator warm-up", network.interpolator, loss, adam(1e-3))
+    scenes = [cv2.resize(thumbnail, (SCENE_SIDE,) * 2, interpolation=cv2.INTER_AREA) for thumbnail in thumbnails]
+    pairs = synthetic_patches(scenes, replace(REDUCED, exposure=SCENE_EXPOSURES, jpeg_share=0), SCENE_CROP)
+    objective = Objective("interpolator warm-up", network.interpolator, loss, adam(INTERPOLATOR_WARM_UP_LR))
     return Phase(steps, BATCH, pairs, [objective], mixed_precision=False)
 
 
@@ -120,7 +128,11 @@ def alternating_phase(network: Nai2, dark: BatchSource, recipe: Hyperparameters)
         ("noise removal", network.denoiser, noise_removal, adam(recipe.denoiser_lr)),
     )
     objectives = [
-        Objective(*part, schedule=recipe.schedule, clip=0.01, active=lambda step, turn=turn: step // TURN % 2 == turn)  # type: ignore[misc]
+        Objective(*part, schedule=recipe.schedule, clip=GRADIENT_LIMIT, active=partial(_has_turn, turn))
         for turn, part in enumerate(parts)
     ]
     return Phase(recipe.steps, BATCH, dark, objectives)
+
+
+def _has_turn(part: int, step: int) -> bool:
+    return step // TURN % 2 == part

@@ -5,7 +5,7 @@ from torch import nn
 from torch.nn import functional
 
 PATCH = 32
-WIDTH = 160
+WIDTH, HEAD_WIDTH = 160, 80
 CELLS_AT_ONCE = 512
 CPU_CHUNK = 8  # patches whose full-resolution features stay in the cache
 
@@ -48,7 +48,7 @@ class Head(nn.Module):
 
     def __init__(self, inputs: int) -> None:
         super().__init__()
-        self.reduce, self.last = nn.Linear(inputs, 80), nn.Linear(80, 1)
+        self.reduce, self.last = nn.Linear(inputs, HEAD_WIDTH), nn.Linear(HEAD_WIDTH, 1)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         return self.last(self.reduce(features).amax((1, 2)).relu()).flatten().float()

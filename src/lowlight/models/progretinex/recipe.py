@@ -16,6 +16,8 @@ from .network import PATCH, ProgressiveNet
 ADAM_STEPS = {"quick": 500, "shipped": 6000}
 MSE_STEPS = {"quick": 500, "shipped": 1200}  # longer runs fit the synthetic patches better, and real photos worse
 CANDIDATES = 3  # patches that are cut for each one that is well exposed
+ADAM_BATCH, ADAM_LR = 48, 1e-3
+T_OFFSET, SIGMA_OFFSET = 0.05, 0.02  # below these, an error counts as absolute and not as a share
 
 
 def plan(preset: str, data: TrainingData, *, as_published: bool = False) -> tuple[ProgressiveNet, list[Phase]]:
@@ -69,7 +71,7 @@ def paper_phase(network: ProgressiveNet, draw: BatchSource) -> Phase:
 
 def adam_phase(network: ProgressiveNet, draw: BatchSource, steps: int, *, relative: bool = True) -> Phase:
     name, loss = ("relative", relative_loss) if relative else ("MSE", plain_loss)
-    return Phase(steps, 48, draw, [Objective(name, network, partial(loss, network), adam(1e-3))])
+    return Phase(steps, ADAM_BATCH, draw, [Objective(name, network, partial(loss, network), adam(ADAM_LR))])
 
 
 def plain_loss(network: ProgressiveNet, batch: Batch) -> torch.Tensor:
@@ -80,7 +82,7 @@ def plain_loss(network: ProgressiveNet, batch: Batch) -> torch.Tensor:
 def relative_loss(network: ProgressiveNet, batch: Batch) -> torch.Tensor:
     """Errors as shares of the truth. We divide by t, so plain MSE is far too lenient where it is small."""
     t, sigma = network(batch["low"])
-    errors = (t - batch["t"]) / (batch["t"] + 0.05), (sigma - batch["sigma"]) / (batch["sigma"] + 0.02)
+    errors = (t - batch["t"]) / (batch["t"] + T_OFFSET), (sigma - batch["sigma"]) / (batch["sigma"] + SIGMA_OFFSET)
     return errors[0].square().mean() + errors[1].square().mean()
 
 

@@ -58,15 +58,30 @@ WIENER = Stage(np.cos(np.pi / SIDE * np.outer(np.arange(SIDE), np.arange(SIDE) +
 
 
 def bm3d(image: Image, sigma: Any, *, workers: int | None = None) -> Image:
-    """Remove white Gaussian noise from an H×W or H×W×3 RGB image. The result has the same shape and dtype.
+    """Remove white Gaussian noise by block matching and 3-D filtering.
 
-    `sigma` is the noise's standard deviation in the image's own units (25 for uint8 is 25/255 for floats): a number,
-    or an H×W map. The result does not depend on `workers`, the number of threads (by default, one per core).
-    An N×C×H×W tensor is denoised on the CPU and returned to its device; its sigma may also be N×1×H×W.
+    The method is that of Dabov, Foi, Katkovnik and Egiazarian, "Image denoising by sparse 3-D transform-domain
+    collaborative filtering", IEEE Transactions on Image Processing, 2007. Colour is filtered in an opponent basis.
 
-    >>> noisy = np.random.default_rng(0).normal(0.5, 0.1, (64, 64))
-    >>> bool(bm3d(noisy, 0.1).std() < 0.01)
-    True
+    Args:
+        image: An H×W or H×W×3 RGB array of uint8, uint16 or floats on 0..1, or an N×C×H×W float tensor on 0..1 with
+            one or three channels. A tensor is denoised on the CPU and returned to its device.
+        sigma: The noise's standard deviation in the image's own units, so that 25 for uint8 is 25/255 for floats. It
+            is a number from 0 up, or an H×W map. For a tensor it may also be N×1×H×W.
+        workers: The number of threads, by default one for each core. The result does not depend on it.
+
+    Returns:
+        The denoised image, with the input's shape, type and kind.
+
+    Raises:
+        UserError: If the image has another layout or holds NaN, or `sigma` is negative or has another shape.
+
+    Examples:
+        >>> import numpy as np
+        >>> from lowlight.baselines.denoise import bm3d
+        >>> noisy = np.random.default_rng(0).normal(0.5, 0.1, (64, 64))
+        >>> bool(bm3d(noisy, 0.1).std() < 0.01)
+        True
     """
     if not isinstance(image, np.ndarray) and hasattr(image, "detach"):
         return _denoise_batch(image, sigma, workers)
