@@ -6,8 +6,10 @@ whose checkpoint is not in the data home gets random weights, which take the sam
 """
 
 import argparse
+import copy
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,16 +34,12 @@ class DefaultLayout(TorchFunctionMode):
         return function(*args, **{name: value for name, value in (kwargs or {}).items() if name != "memory_format"})
 
 
-def plain(method, image):
+def plain(network, multiple, image):
     """With gradients on, our networks neither tile nor fuse. Nothing here needs one, so no graph is kept."""
     batch = torch.from_numpy(image).permute(2, 0, 1)[None].contiguous() / 255
     with torch.enable_grad(), DefaultLayout():
-        bright = load_method(method, CPU)(pad_to_multiple(batch, method.multiple))
+        bright = network(pad_to_multiple(batch, multiple))
     return (255 * bright[0, :, : image.shape[0], : image.shape[1]].clamp(0, 1)).round().byte().permute(1, 2, 0).numpy()
-
-
-def ours(method, image):
-    return lowlight.enhance(image, method, device="cpu")
 
 
 def with_any_weights(method, folder):
@@ -55,14 +53,17 @@ def with_any_weights(method, folder):
 
 def compare(method, image, clock):
     """The least seconds of each run, taken in turns, and the largest difference between their results."""
-    times, results = {plain: [], ours: []}, {}
-    ours(method, image[:64, :64])
+    network = copy.deepcopy(load_method(method, CPU)).to(memory_format=torch.contiguous_format)
+    theirs, ours = partial(plain, network, method.multiple), partial(lowlight.enhance, method=method, device="cpu")
+    times, results = {theirs: [], ours: []}, {}
+    for run in times:
+        run(image[:64, :64])
     while sum(map(sum, times.values())) < ENOUGH:
         for run, taken in times.items():
             start = clock()
-            results[run] = run(method, image)
+            results[run] = run(image)
             taken.append(clock() - start)
-    return min(times[plain]), min(times[ours]), np.abs(results[plain].astype(int) - results[ours]).max()
+    return min(times[theirs]), min(times[ours]), np.abs(results[theirs].astype(int) - results[ours]).max()
 
 
 def main():

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import product
 
+import numpy as np
 import torch
 from torch.nn import functional
 
@@ -70,14 +71,22 @@ def tiled(
     for (rows, y), (columns, x) in product(_cuts(height, tile, margin), _cuts(width, tile, margin)):
         piece = function(*(whole[..., rows, columns] for whole in (batch, *beside)))
         if result is None:
-            layout = torch.channels_last if piece.stride(1) == 1 else torch.contiguous_format
-            result = torch.empty(
-                *piece.shape[:2], height, width, dtype=piece.dtype, device=piece.device, memory_format=layout
-            )
+            result = _whole_like(piece, height, width)
         # Its far margins are written too, and then covered by the next tiles.
         result[..., y : rows.stop, x : columns.stop] = piece[..., y - rows.start :, x - columns.start :]
     assert result is not None
     return result
+
+
+def _whole_like(piece: torch.Tensor, height: int, width: int) -> torch.Tensor:
+    """An empty tensor with the piece's channels, type and layout."""
+    count, channels = piece.shape[:2]
+    size = count * channels * height * width
+    # NumPy asks for huge pages and torch does not. Faulting in small ones can take longer than a layer.
+    flat = torch.from_numpy(np.empty(size * piece.itemsize, np.uint8)) if piece.is_cpu else piece.new_empty(size)
+    if piece.stride(1) == 1:
+        return flat.view(piece.dtype).view(count, height, width, channels).permute(0, 3, 1, 2)
+    return flat.view(piece.dtype).view(count, channels, height, width)
 
 
 def _cuts(length: int, tile: int, margin: int) -> list[tuple[slice, int]]:

@@ -6,7 +6,6 @@ from typing import Any
 import torch
 from torch import nn
 from torch.nn import functional
-from torch.nn.utils import fuse_conv_bn_eval
 
 from ...ops.tiles import tiled
 from ...support.arrays import LUMA
@@ -15,14 +14,14 @@ TILE = 160  # pixels: a few tiles of 64 features fit a processor's last cache
 UNCUT = 256**2  # pixels: so small an image gains nothing, and it is the one that operations are counted on
 
 
-def in_cache(stage: Callable[..., torch.Tensor], *inputs: torch.Tensor, radius: int) -> torch.Tensor:
+def in_cache(stage: Callable[..., torch.Tensor], *inputs: torch.Tensor, radius: int, tile: int = TILE) -> torch.Tensor:
     """`stage(*inputs)`, for a part of a network whose pixels see no further than `radius`.
 
     Without gradients it goes tile by tile, so that the features within the stage never leave the cache.
     """
     if torch.is_grad_enabled() or inputs[0][0, 0].numel() <= UNCUT:
         return stage(*inputs)
-    return tiled(stage, *inputs, tile=TILE, margin=radius)
+    return tiled(stage, *inputs, tile=tile, margin=radius)
 
 
 def channels_last(*parts: torch.Tensor) -> torch.Tensor:
@@ -50,12 +49,13 @@ class HalvingConv(nn.Conv2d):
         return super().forward(functional.pad(features, (width % 2, 1, height % 2, 1)))
 
 
-def normalised(layer: nn.Module, norm: nn.Module, features: torch.Tensor) -> torch.Tensor:
+def normalised(layer: Any, norm: Any, features: torch.Tensor) -> torch.Tensor:
     """`norm(layer(features))` for a convolution and a batch normalisation, which at inference become one layer."""
     if norm.training or torch.is_grad_enabled():
         return norm(layer(features))
-    assert isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d)
-    return fuse_conv_bn_eval(layer, norm)(features)
+    scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
+    bias = norm.bias + scale * (-norm.running_mean if layer.bias is None else layer.bias - norm.running_mean)
+    return functional.conv2d(features, layer.weight * scale[:, None, None, None], bias, layer.stride, layer.padding)
 
 
 class ChannelNorm(nn.LayerNorm):

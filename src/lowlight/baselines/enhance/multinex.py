@@ -1,6 +1,7 @@
 """Multinex: a lightweight multi-prior Retinex network (Brateanu et al. 2026). Layers bear the checkpoint's names."""
 
 from collections import OrderedDict
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -21,8 +22,11 @@ class _Fusion(nn.Module):
         self.depthwise_conv, self.se_attn = depthwise(WIDTH), Excitation(WIDTH, 4)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        normal = self.layer_norm(features)
-        return self.depthwise_conv(normal).mul_(normal).mul_(self.se_attn(normal)).add_(features)
+        normal = in_cache(self.layer_norm, features, radius=0)
+        return in_cache(partial(self._gate, self.se_attn(normal)), features, normal, radius=1)
+
+    def _gate(self, gains: torch.Tensor, features: torch.Tensor, normal: torch.Tensor) -> torch.Tensor:
+        return self.depthwise_conv(normal).mul_(normal).mul_(gains).add_(features)
 
 
 class _Separable(nn.Module):

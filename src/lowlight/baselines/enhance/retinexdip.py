@@ -60,8 +60,9 @@ def _hourglass(widths: Sequence[int], generator: torch.Generator) -> nn.Sequenti
     """The deep image prior's encoder and decoder, without skips."""
 
     def convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Module:
+        mode = "reflect" if size > 1 else "zeros"  # to mirror nothing would still copy the features
         # PyTorch's usual start, but drawn from our generator and not from the caller's global one.
-        layer = nn.utils.skip_init(nn.Conv2d, inputs, outputs, size, stride, size // 2, padding_mode="reflect")
+        layer = nn.utils.skip_init(nn.Conv2d, inputs, outputs, size, stride, size // 2, padding_mode=mode)
         bound = (inputs * size * size) ** -0.5
         for parameter in layer.parameters():
             nn.init.uniform_(parameter, -bound, bound, generator)

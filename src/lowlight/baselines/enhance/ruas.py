@@ -31,17 +31,17 @@ class _Slot(nn.Module):
         self.residual = residual
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        result = _convolve(self.op, features)
+        result = _mix(self.op, [features]) if self.op.kernel_size == (1, 1) else self.op(features)
         return result.add_(features) if self.residual else result
 
 
-def _convolve(layer: nn.Conv2d, features: torch.Tensor) -> torch.Tensor:
-    """With so few channels, a 1×1 layer is far quicker as a product of matrices."""
-    if layer.kernel_size != (1, 1):
-        return layer(features)
+def _mix(layer: nn.Conv2d, parts: list[torch.Tensor]) -> torch.Tensor:
+    """A 1×1 layer on the joined parts. With so few channels, products of matrices are far quicker."""
     assert layer.bias is not None
-    product = layer.weight.flatten(1).expand(len(features), -1, -1).bmm(features.flatten(2))
-    return product.add_(layer.bias[:, None]).unflatten(2, features.shape[2:])
+    result = layer.bias[:, None]
+    for weights, part in zip(layer.weight.flatten(1).chunk(len(parts), 1), parts, strict=True):
+        result = torch.baddbmm(result, weights.expand(len(part), -1, -1), part.flatten(2))
+    return result.unflatten(2, parts[0].shape[2:])
 
 
 class _Cell(nn.Module):
@@ -57,7 +57,7 @@ class _Cell(nn.Module):
             distilled.append(self.get_submodule(f"{step}_d")(features))
             features = functional.leaky_relu_(self.get_submodule(f"{step}_r")(features) + features, SLOPE)
         distilled.append(self.get_submodule("c4")(features))
-        return _convolve(self.c5, functional.leaky_relu_(torch.cat(distilled, 1), SLOPE))
+        return _mix(self.c5, [functional.leaky_relu(part, SLOPE) for part in distilled])
 
 
 class _Brightener(nn.Module):

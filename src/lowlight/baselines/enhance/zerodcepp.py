@@ -12,6 +12,7 @@ from .layers import conv, depthwise, in_cache
 from .zerodce import STEPS, CurveNetwork, apply_curves
 
 REDUCTION = 12
+TILE = 320  # larger than the other networks', as the curves work on three planes only
 
 
 def _separable_layer(inputs: int, outputs: int) -> nn.Module:
@@ -28,7 +29,7 @@ class ZeroDCEPlusPlus(nn.Module):
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         small = functional.interpolate(image, [side // REDUCTION for side in image.shape[2:]], mode="bilinear")
         curve = functional.interpolate(self.curves(small), image.shape[2:], mode="bilinear", align_corners=True)
-        return in_cache(lambda tile, own: apply_curves(tile, [own] * STEPS), image, curve, radius=0)
+        return in_cache(lambda tile, own: apply_curves(tile, [own] * STEPS), image, curve, radius=0, tile=TILE)
 
 
 def load(path: Path) -> ZeroDCEPlusPlus:
