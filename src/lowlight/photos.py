@@ -47,6 +47,7 @@ def enhance_files(
     method: str = "dawn",
     weights: Path | None = None,
     strength: float | None = None,
+    shadows: float | None = None,
     format: str | None = None,
     strip: bool = False,
     sequence: bool = False,
@@ -62,14 +63,15 @@ def enhance_files(
     check_bits(bits)
     enhancer = get_enhancer(method).with_weights(weights)
     targets = _targets(_gather(list(inputs), out), out, format)
-    load_enhancer(enhancer, pick_device(device), strength)
-    settings, one_at_a_time = digest(enhancer, strength, strip, bits), threading.Lock()
+    load_enhancer(enhancer, pick_device(device), strength=strength, shadows=shadows)
+    settings, one_at_a_time = digest(enhancer, strength, shadows, strip, bits), threading.Lock()
 
     clips = _clips(targets) if sequence else {}
 
     def brighten(image: np.ndarray, steadier: Steadier | None, time: float) -> np.ndarray:
         with one_at_a_time:  # a frame's result stays in floats, since steadying may stretch it
-            result = enhance(to_float(image) if steadier else image, enhancer, strength=strength, device=device)
+            dark = to_float(image) if steadier else image
+            result = enhance(dark, enhancer, strength=strength, shadows=shadows, device=device)
         return steadier(image, result, time) if steadier else result
 
     def write_photo(path: Path, source: str, made_with: str | None, steadier: Steadier | None, time: float) -> None:

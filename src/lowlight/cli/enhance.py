@@ -15,6 +15,9 @@ def enhance(
     method: Annotated[str, typer.Option(help="Any from `toolkit methods`, or your own module:Class@weights.")] = "dawn",
     weights: Annotated[Path | None, typer.Option(help="Weights to use, from `toolkit train`.", metavar="FILE")] = None,
     strength: Annotated[float | None, typer.Option(help="How far dawn brightens, from 0 to 2. [default: 1]")] = None,
+    shadows: Annotated[
+        float | None, typer.Option(help="How far dawn opens the shadows, from 0, one curve for all, to 2. [default: 1]")
+    ] = None,
     format: Annotated[
         Literal["png", "same", "jpg", "tif"] | None,
         typer.Option(help="same keeps each photo's own, with JPEG for HEIC.  [default: png]"),
@@ -31,8 +34,8 @@ def enhance(
     from ..photos import enhance_files
 
     done = enhance_files(
-        images, out, method=method, weights=weights, strength=strength, format=format, strip=strip, sequence=sequence,
-        bits=bits, device=device, force=force,
+        images, out, method=method, weights=weights, strength=strength, shadows=shadows, format=format, strip=strip,
+        sequence=sequence, bits=bits, device=device, force=force,
     )  # fmt: skip
     counts = {"written": done.written, "up to date": done.current, "failed": len(done.failures)}
     say(f"{out}: " + ", ".join(f"{count} {what}" for what, count in counts.items() if count))

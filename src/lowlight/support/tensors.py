@@ -22,8 +22,12 @@ def resident(values: tuple, device: torch.device) -> torch.Tensor:
 def to_tensor(image: np.ndarray, device: torch.device | str = "cpu", dtype: type = np.float32) -> torch.Tensor:
     """H×W or H×W×3 -> 1×C×H×W floats on 0..1, channels-last in memory. It may share memory with `image`."""
     check_layout(image)
-    pixels = np.require(to_float(image, dtype), requirements=["C", "W"])
-    return torch.from_numpy(np.atleast_3d(pixels))[None].permute(0, 3, 1, 2).to(device)
+    return share_pixels(to_float(image, dtype)).to(device)
+
+
+def share_pixels(image: np.ndarray) -> torch.Tensor:
+    """H×W or H×W×3 -> 1×C×H×W of the same type, in the same memory where torch allows that."""
+    return torch.from_numpy(np.atleast_3d(np.require(image, requirements=["C", "W"])))[None].permute(0, 3, 1, 2)
 
 
 def to_array(batch: torch.Tensor) -> np.ndarray:
@@ -73,3 +77,13 @@ def seeded(seed: int) -> Iterator[None]:
         if torch.cuda.is_initialized():
             torch.cuda.manual_seed_all(seed)
         yield
+
+
+def as_floats(batch: torch.Tensor) -> torch.Tensor:
+    """Images of any type as float32 on 0..1, as `to_float` does it for arrays."""
+    return batch.float() if batch.is_floating_point() else batch.float().div_(torch.iinfo(batch.dtype).max)
+
+
+def as_type(batch: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    """Floats that lie on 0..1 as `dtype`, as `from_float` does it for arrays."""
+    return batch.to(dtype) if dtype.is_floating_point else (batch * torch.iinfo(dtype).max).round_().to(dtype)

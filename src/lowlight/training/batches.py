@@ -1,5 +1,6 @@
 """Where training batches come from. Each source is a function of a generator, so a run can resume at any step."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -89,11 +90,11 @@ def one_of(*draws: BatchSource) -> BatchSource:
 
 
 def mixture(*draws: BatchSource) -> BatchSource:
-    """Batches made of equal parts from each source, with the arrays that they all have."""
+    """Batches made of equal parts from each source, with the arrays that they all have. One may be listed often."""
 
     def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
-        sizes = np.bincount((np.arange(count) + rng.integers(len(draws))) % len(draws), minlength=len(draws))
-        parts = [source(rng, int(size)) for source, size in zip(draws, sizes, strict=True) if size]
+        turns = np.sort((np.arange(count) + rng.integers(len(draws))) % len(draws))
+        parts = [source(rng, size) for source, size in Counter(draws[turn] for turn in turns).items()]
         names = [name for name in parts[0] if all(name in part for part in parts)]
         return {name: np.concatenate([part[name] for part in parts]) for name in names}
 

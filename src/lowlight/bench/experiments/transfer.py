@@ -14,8 +14,7 @@ from torch import nn
 from ...data.catalogue import name_or_sample
 from ...datasets import Dataset, load_datasets
 from ...models.curves import lift, viewing_gain
-from ...models.dawn.denoiser import Denoiser
-from ...models.dawn.network import TILE
+from ...models.dawn.denoiser import TILE, Denoiser
 from ...models.dawn.recipe import CROP, denoiser_phase
 from ...models.nai2.interpolator import enhance_by_mean
 from ...ops.tiles import tiled

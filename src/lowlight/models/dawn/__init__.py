@@ -1,1 +1,1 @@
-"""`dawn`, our enhancer: a small denoiser, then one tone curve for the whole photo. It learns from synthetic pairs."""
+"""`dawn`, our enhancer: a small denoiser, then a tone that is chosen once for the whole photo."""

@@ -1,14 +1,18 @@
 """`dawn`'s denoiser: a small U-Net at half resolution, which works on a brightened copy of the image."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import torch
 from torch import nn
 from torch.nn import functional
 
 from ...ops.tiles import pad_to_multiple
-from ..unet import UNet
+from ...support.devices import has_fast_bfloat16
+from ..curves import lift
+from ..unet import LeanUNet, UNet
 
+TILE = 768
 DETAIL_SCALE = 10.0  # noise is small beside the picture
 
 
@@ -19,9 +23,9 @@ class Denoiser(nn.Module):
     and a correction, so that smoothing a flat area and keeping an edge are both easy to learn.
     """
 
-    def __init__(self, widths: Sequence[int]) -> None:
+    def __init__(self, widths: Sequence[int], body: type[UNet | LeanUNet] = UNet) -> None:
         super().__init__()
-        self.unet = UNet(16, 24, widths)
+        self.unet = body(16, 24, widths)
         self.receptive_radius = 2 * self.unet.receptive_radius
 
     def forward(self, lifted: torch.Tensor, gain: torch.Tensor) -> torch.Tensor:
@@ -35,6 +39,11 @@ class Denoiser(nn.Module):
         correction, share = self.unet(seen.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).float().split(12, 3)
         cells = torch.addcmul(cells.sub(correction, alpha=1 / DETAIL_SCALE), detail, share, value=-1)
         return _from_cells(cells)[..., :height, :width]
+
+    def infer(self, x: torch.Tensor, gain: torch.Tensor) -> torch.Tensor:
+        """A dark image -> the same, lifted and denoised, in the fastest precision that the device has."""
+        with torch.autocast(x.device.type, torch.bfloat16) if has_fast_bfloat16(x.device) else nullcontext():
+            return self(lift(x, gain), gain).clamp_(0, 1)
 
 
 def _to_cells(image: torch.Tensor) -> torch.Tensor:

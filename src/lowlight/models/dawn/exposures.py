@@ -1,197 +1,142 @@
-"""Synthetic pairs for the tone head: the colours of one scene, rendered too dark and rendered well.
+"""Pairs for the tone: one scene as a grid of cells, too dark and as it should be. The policy sees no noise."""
 
-Noise plays no part here, as the head sees the denoised image. What matters is how the two renderings differ.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
 
+from ...data.linear import from_srgb, srgb
 from ...support.arrays import to_float
 from ...training.batches import BatchSource
+from ...training.data import Images
+from ..curves import odds
+from .metering import CELLS
 
-PIXELS = 768
+Pair = tuple[np.ndarray, np.ndarray]
+Rendering = Callable[[np.ndarray, np.random.Generator], Pair]
 
-# Of the pairs: a shorter exposure; a flat RAW development; a darkened copy of the finished photo; no change;
-# a night or backlit photo, whose lights are already as bright as they should be.
-SHARES = (0.33, 0.29, 0.02, 0.27, 0.09)
-BRACKET, FLAT, DIMMED, FINE, NIGHT = range(5)
-
-
-class _Random:
-    """Draws one value for each pair, shaped to broadcast over N×3×PIXELS."""
-
-    def __init__(self, rng: np.random.Generator, count: int) -> None:
-        self.rng, self.count = rng, count
-
-    def uniform(self, low: float, high: float) -> np.ndarray:
-        return self.rng.uniform(low, high, (self.count, 1, 1)).astype(np.float32)
-
-    def log_uniform(self, low: float, high: float) -> np.ndarray:
-        return np.exp(self.uniform(np.log(low), np.log(high)))
-
-    def normal(self, deviation: float, channels: int = 1) -> np.ndarray:
-        return self.rng.normal(0, deviation, (self.count, channels, 1)).astype(np.float32)
-
-    def chance(self, probability: float | np.ndarray) -> np.ndarray:
-        return self.uniform(0, 1) < probability
+SMALLEST_WINDOW = 0.6  # of a side
+METERED_MEAN, NIGHT_MEAN = 0.47, 0.3  # of a camera's own exposure, and of a night that is easy to see
+NIGHT_GAIN = 3.0  # at most
+ROWS, COLUMNS = np.mgrid[:CELLS, :CELLS, :1][:2].astype(np.float32) / CELLS
+WARMTH = np.array([1, 0, -2])  # from daylight toward a flame, in the logarithm of each channel
 
 
-class _Response:
-    """A camera curve: a power law with a linear toe, then a shoulder."""
+def real_pairs(thumbnails: Images) -> BatchSource:
+    """Windows of real pairs, in other light and at nearby exposures, so that few photos go far."""
 
-    def __init__(self, power: np.ndarray, toe: np.ndarray, shoulder: np.ndarray) -> None:
-        self.power, self.toe, self.shoulder = power, toe, shoulder
-        self.floor = toe**power
-        self.span = (1 + toe) ** power - self.floor
+    def draw(rng: np.random.Generator) -> Pair:
+        index, tint = rng.integers(len(thumbnails["low"])), np.exp(rng.normal(0, 0.04, 3))
+        low, clean = (x * tint / tint.max() for x in _window(rng, thumbnails["low"][index], thumbnails["clean"][index]))
+        return srgb(from_srgb(low) * 2 ** rng.normal(0, 0.4)), clean
 
-    def render(self, light: np.ndarray) -> np.ndarray:
-        encoded = (((light.clip(0) + self.toe) ** self.power - self.floor) / self.span).clip(0, 1)
-        return encoded * self.shoulder / (1 + (self.shoulder - 1) * encoded)
-
-    def undo(self, shown: np.ndarray) -> np.ndarray:
-        encoded = shown / (self.shoulder - (self.shoulder - 1) * shown)
-        return ((encoded * self.span + self.floor) ** (1 / self.power) - self.toe).clip(0)
-
-    def exposure_for(self, light: np.ndarray, mean: np.ndarray) -> np.ndarray:
-        """The factor on `light` that renders it with this mean."""
-        few = light[..., :96]
-        factor = self.undo(mean) / (_mean(few) + 1e-6)
-        for _ in range(4):
-            factor *= self.undo(mean) / (self.undo(_mean(self.render(few * factor))) + 1e-6)
-        return factor.clip(0, 1e4)
+    return _batches(draw)
 
 
-def exposure_pairs(photos: Sequence[np.ndarray]) -> BatchSource:
-    """Batches of `low` and `clean`, each N×PIXELS×1×3 floats, from well-exposed photos."""
-    colours = np.stack([to_float(cv2.resize(photo, (128, 128), interpolation=cv2.INTER_NEAREST)) for photo in photos])
+def synthetic_pairs(photos: Sequence[np.ndarray], rendering: Rendering) -> BatchSource:
+    """Windows of well-exposed photos, through one of the renderings below."""
 
-    def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
-        random = _Random(rng, count)
-        kind = rng.choice(len(SHARES), (count, 1, 1), p=SHARES)
-        photo, place = _sample_pixels(colours, random)
-        camera = _Response(random.uniform(0.4, 0.55), random.log_uniform(0.004, 0.06), random.uniform(1.2, 3))
-        light = _scene(_vary(photo, random), place, camera, kind, random)
-        clean = camera.render(light)
-        clean = np.where((kind == FLAT) | ((kind == FINE) & random.chance(0.3)), _retouch(clean, random), clean)
-        clean = np.where((kind == FINE) & random.chance(0.4), photo, clean)
-        low = np.select(
-            [kind == BRACKET, kind == FLAT, kind == DIMMED, kind == NIGHT],
-            [
-                _bracket(light, camera, random),
-                _flat(light, random),
-                _dimmed(clean, random),
-                _night(light, camera, random),
-            ],
-            clean,
-        )
-        # However a dark photo came about, it is one that the user wants brighter.
-        low = low.clip(0, 1)
-        by_design = ((kind == NIGHT) & (_brightest(low) > 0.65)) | ((kind == FINE) & (_mean(low) < 0.2))
-        pair = {"low": low, "clean": np.where(by_design, _open_shadows(low), clean)}
-        # Borders and backdrops, up to the whole frame, are black in both, or within a grey level of it.
-        lit = ~(random.chance(0.04) & (place[:, :1] < random.uniform(0.05, 1.15)))
-        floor = random.uniform(-0.004, 0.005).clip(0) * rng.uniform(0.7, 1.3, photo.shape).astype(np.float32)
-        return {name: np.where(lit, image, floor).transpose(0, 2, 1)[:, :, None] for name, image in pair.items()}
+    def draw(rng: np.random.Generator) -> Pair:
+        (photo,) = _window(rng, photos[rng.integers(len(photos))])
+        # Scans have paler blacks than cameras give, and outdoor photos teach that all green is foliage.
+        black = min(photo.min(), 0.3) * rng.uniform(0.3, 1)
+        photo = _saturate((photo - black) / (1 - black), rng.uniform(0.5, 1.1)).clip(0, 1)
+        return rendering(photo[..., [1, 0, 2]] if rng.random() < 1 / 3 else photo, rng)
 
-    return draw
+    return _batches(draw)
 
 
-def _mean(image: np.ndarray) -> np.ndarray:
-    return image.mean((1, 2), keepdims=True)
+def short_exposure(photo: np.ndarray, rng: np.random.Generator) -> Pair:
+    """Two frames of a bracket, through a camera's curve. Windows and lamps are far brighter than white."""
+    power, toe, shoulder = rng.uniform(0.4, 0.55), _log_uniform(rng, 0.004, 0.06), rng.uniform(1.2, 3)
+    floor, span = toe**power, (1 + toe) ** power - toe**power
+
+    def show(light: np.ndarray) -> np.ndarray:
+        return _lift(np.minimum(((light + toe) ** power - floor) / span, 1), shoulder)
+
+    light = np.maximum((_lift(photo, 1 / shoulder) * span + floor) ** (1 / power) - toe, 0)
+    blown = np.maximum((photo.mean(2, keepdims=True) - 0.7) / 0.3, 0) ** 2
+    light = light * np.exp(rng.uniform(0, 1.7) ** 2 * blown + rng.normal(0.5, 1.2) * _glow(rng, rng.uniform(0.05, 0.4)))
+    light = _expose(light, show, photo.mean() + 0.6 * (METERED_MEAN - photo.mean()))
+    low = show(light * min(2 ** rng.normal(-4.2, 1.2), 0.5) * np.exp(rng.normal(0, 0.03, 3)))
+    # Red and blue carry the white-balance gains, so an error of the black level is larger in them.
+    return _saturate(low, rng.uniform(0.95, 1.3)) + rng.normal(-0.0015, 0.003) * np.array([1.5, 0.4, 1.2]), show(light)
 
 
-def _brightest(image: np.ndarray, rank: int = PIXELS // 60) -> np.ndarray:
-    return np.partition(image.max(1), -rank)[:, -rank, None, None]
+def flat_development(photo: np.ndarray, rng: np.random.Generator) -> Pair:
+    """A plain RAW development, with flare, muted colour and room for highlights, and the finished photo."""
+    photo = photo / np.clip(np.sqrt(photo.max() / rng.uniform(0.85, 1)), 0.6, 1)
+    light = from_srgb(_contrast(photo, -rng.uniform(0, 0.7)))
+    light = _saturate(light + light.mean() * _log_uniform(rng, 0.005, 0.1), rng.uniform(0.65, 1))
+    return srgb(light * 2 ** rng.normal(-2, 0.7) * np.exp(rng.normal(0, 0.04, 3))), _contrast(
+        photo, rng.uniform(0, 0.4)
+    )
 
 
-def _saturate(image: np.ndarray, factor: np.ndarray) -> np.ndarray:
-    grey = image.mean(1, keepdims=True)
+def dimmed(photo: np.ndarray, rng: np.random.Generator) -> Pair:
+    """A photo with the brightness that its maker meant, however far from mid grey, and the same with less light."""
+    return srgb(from_srgb(photo) * 2 ** -rng.uniform(0, 3)), photo
+
+
+def night(photo: np.ndarray, rng: np.random.Generator) -> Pair:
+    """Pools of coloured light, lamps and a dim sky; and the same after a gentle lift that keeps every colour."""
+    tint = np.exp(rng.normal(0.35, 0.4) * WARMTH + rng.normal(0, 0.1, 3))
+    pools = _log_uniform(rng, 0.01, 0.15) + sum(_glow(rng, rng.uniform(0.05, 0.2), lowest=0.4) for _ in range(2))
+    light = from_srgb(photo) * pools * tint
+    light = light / (light.mean() + 1e-6)
+    skyline = rng.uniform(-0.1, 0.7) + rng.normal(0, 0.025, (CELLS, 1)).cumsum(0)
+    sky = _log_uniform(rng, 0.05, 1.2) * (0.4 + _glow(rng, 0.4, lowest=0.4)) * np.exp(rng.normal(0, 0.4) * WARMTH)
+    light = np.where(skyline > ROWS, sky, light)
+    for _ in range(rng.integers(1, 12)):
+        light = light + _glow(rng, rng.uniform(0.005, 0.015), lowest=0.3) * rng.uniform(20, 100) * tint ** rng.random()
+    low = srgb(np.minimum(light * _log_uniform(rng, 0.01, 0.06), 1))
+    gain = np.clip(odds(NIGHT_MEAN) / odds(low.mean() + 1e-6), 1, NIGHT_GAIN)
+    return low, low * gain / (1 + (gain - 1) * low.max(2, keepdims=True))
+
+
+def _batches(draw: Callable[[np.random.Generator], Pair]) -> BatchSource:
+    def batch(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
+        low, clean = np.array([draw(rng) for _ in range(count)], np.float32).clip(0, 1).swapaxes(0, 1)
+        return {"low": low, "clean": clean}
+
+    return batch
+
+
+def _window(rng: np.random.Generator, *images: np.ndarray) -> list[np.ndarray]:
+    """The same window of each image, as cells, and mirrored half of the time."""
+    sides = np.array(images[0].shape[:2])
+    height, width = size = np.ceil(sides * rng.uniform(SMALLEST_WINDOW, 1, 2)).astype(int)
+    (top, left), step = rng.integers(sides - size + 1), rng.choice((1, -1))
+    windows = (to_float(image[top : top + height, left : left + width]) for image in images)
+    return [cv2.resize(window, (CELLS, CELLS), interpolation=cv2.INTER_AREA)[:, ::step] for window in windows]
+
+
+def _expose(light: np.ndarray, show: Callable[[np.ndarray], np.ndarray], mean: float) -> np.ndarray:
+    """The light, scaled until it is shown with about this mean."""
+    few, factor = light[::4, ::4], 1.0
+    for _ in range(4):
+        factor *= min(mean / (show(few * factor).mean() + 1e-3), 3) ** 2
+    return light * factor
+
+
+def _glow(rng: np.random.Generator, radius: float, lowest: float = 0.0) -> np.ndarray:
+    """A Gaussian spot, no nearer to the top than `lowest`."""
+    distance = np.square(ROWS - rng.uniform(lowest, 0.9)) + np.square(COLUMNS - rng.random())
+    return np.exp(np.maximum(distance / (-2 * radius**2), -20))
+
+
+def _lift(x: np.ndarray, gain: float) -> np.ndarray:
+    return gain * x / (1 + (gain - 1) * x)
+
+
+def _contrast(x: np.ndarray, amount: float) -> np.ndarray:
+    return x + amount * x * (1 - x) * (2 * x - 1)
+
+
+def _saturate(image: np.ndarray, factor: float) -> np.ndarray:
+    grey = image.mean(2, keepdims=True)
     return grey + factor * (image - grey)
 
 
-def _sample_pixels(colours: np.ndarray, random: _Random) -> tuple[np.ndarray, np.ndarray]:
-    """Pixels of a random window of a random photo, and where in the window (0..1) each lies."""
-    rng, count, last = random.rng, random.count, colours.shape[1] - 1
-    place = rng.random((count, 2, PIXELS), np.float32)
-    size = rng.uniform(0.55, 1, (count, 2, 1))
-    y, x = ((place * size + rng.random((count, 2, 1)) * (1 - size)) * colours.shape[1]).astype(int).transpose(1, 0, 2)
-    # Some scenes are two photos side by side, or the head would learn the photos by heart.
-    first, second = rng.integers(len(colours), size=(2, count, 1))
-    photo = np.where(place[:, 1] < rng.uniform(-0.5, 0.5, (count, 1)), second, first)
-    chosen = colours[photo, y.clip(0, last), x.clip(0, last)]
-    return np.ascontiguousarray(chosen.transpose(0, 2, 1)), place
-
-
-def _vary(photo: np.ndarray, random: _Random) -> np.ndarray:
-    """Another photo that could have been taken: other colours, and blacks as deep as a digital camera's."""
-    black = photo.min((1, 2), keepdims=True).clip(0, 0.3) * random.uniform(0.3, 1.2)
-    photo = _saturate((photo - black) / (1 - black), random.uniform(0.5, 1.2))
-    # Outdoor photos teach that green is foliage; indoors it is more often a cast.
-    photo = np.where(random.chance(0.35), photo[:, [1, 0, 2]], photo)
-    return photo.clip(0, 1) ** np.exp(random.normal(0.12) + random.normal(0.03, 3))
-
-
-def _scene(photo: np.ndarray, place: np.ndarray, camera: _Response, kind: np.ndarray, random: _Random) -> np.ndarray:
-    """Linear light in which 1 is the good rendering's white. Windows, lamps and skies go far above it."""
-    light = camera.undo(photo)
-    bracket = kind == BRACKET
-    harsh = bracket & random.chance(0.45) | (kind == NIGHT)
-    blown = ((photo.mean(1, keepdims=True) - 0.7) / 0.3).clip(0) ** 2
-    light = light * np.exp(blown * np.where(harsh, random.uniform(0, 3), random.uniform(0, 0.7)))
-    distance = np.square(place - random.normal(0.4, 2) - 0.5).sum(1, keepdims=True)
-    pool = np.exp(-distance / random.log_uniform(0.005, 0.3))
-    light = light * np.exp(pool * np.where(harsh, random.uniform(0, 4), bracket * random.normal(0.7)))
-    # Part way from the photo's own brightness to mid grey: a bracket's good frame is metered, not composed.
-    own = _mean(photo)
-    mean = own + np.where(bracket, 0.6, 0.2) * (np.where(bracket, 0.47, 0.42) - own) + random.normal(0.02)
-    exposure = camera.exposure_for(light, mean.clip(0.05, 0.9))
-    # A finished photo has something near white in it.
-    to_white = random.uniform(0.55, 1.1) / (_brightest(light, 4) + 1e-6)
-    light = light * np.where(bracket, exposure, np.maximum(exposure, np.sqrt(exposure * to_white)))
-    # A night sky stays dark in the good rendering too.
-    sky = random.chance(np.select([bracket, kind == NIGHT], [0.1, 0.5])) & (place[:, :1] < random.uniform(0.25, 0.6))
-    return np.where(sky, light.clip(0, 1) * random.log_uniform(0.003, 0.06), light)
-
-
-def _bracket(light: np.ndarray, camera: _Response, random: _Random) -> np.ndarray:
-    factor = (0.055 * np.exp(random.normal(0.8))).clip(0, 0.35)  # about four stops short
-    low = camera.render(light * factor * np.exp(random.normal(0.03, 3)))
-    low = _saturate(low, random.uniform(0.95, 1.3))  # cameras mute colour as it nears white, not near black
-    # Red and blue carry the white-balance gains, so a black-level error is larger in them, and tints the shadows.
-    error = (random.normal(0.004) - 0.002) * random.uniform(0, 1.4)
-    return low + error * np.array([[1.5], [0.4], [1.2]], np.float32) + random.normal(0.001, 3)
-
-
-def _flat(light: np.ndarray, random: _Random) -> np.ndarray:
-    """A plain sRGB development: no contrast curve, flare in the blacks, muted colour, and room for highlights."""
-    plain = _Response(random.uniform(0.42, 0.5), random.log_uniform(0.001, 0.004), random.uniform(1, 1.1))
-    flare = _mean(light) * random.log_uniform(0.005, 0.08)
-    muted = _saturate(light + flare, random.uniform(0.7, 1))
-    return plain.render(muted * 0.33 * np.exp(random.normal(0.5).clip(None, 1) + random.normal(0.04, 3)))
-
-
-def _retouch(clean: np.ndarray, random: _Random) -> np.ndarray:
-    """What an editor does last: set the black point and add contrast."""
-    black = clean.min((1, 2), keepdims=True).clip(0, 0.3) * random.uniform(0.3, 1) + random.uniform(0, 0.03)
-    clean = ((clean - black) / (1 - black)).clip(0)
-    return clean + random.uniform(0, 0.5) * clean * (1 - clean) * (2 * clean - 1)
-
-
-def _night(light: np.ndarray, camera: _Response, random: _Random) -> np.ndarray:
-    """Exposed for the lit parts, so that the brightest few in a hundred reach white. Street light is seldom neutral."""
-    light = light * np.exp(random.normal(0.3) * np.array([[1], [0], [-2]], np.float32) + random.normal(0.1, 3))
-    light = light * random.log_uniform(0.4, 2) / (_brightest(light) + 1e-6)
-    mean = _mean(camera.render(light[..., :96])).clip(random.uniform(0.08, 0.12), random.uniform(0.14, 0.26))
-    return camera.render(light * camera.exposure_for(light, mean)) + random.uniform(-0.01, 0.015)
-
-
-def _open_shadows(low: np.ndarray) -> np.ndarray:
-    """A gentle lift that keeps every colour, and leaves the night a night."""
-    gain = (0.42 / (_mean(low) + 0.01)).clip(1, 4.5)
-    return low * gain / (1 + (gain - 1) * low.max(1, keepdims=True))
-
-
-def _dimmed(clean: np.ndarray, random: _Random) -> np.ndarray:
-    return clean ** random.uniform(1, 1.6) * random.log_uniform(0.08, 0.6)
+def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return low * (high / low) ** rng.random()

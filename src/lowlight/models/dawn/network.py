@@ -1,47 +1,62 @@
-"""`dawn` as a whole: denoise, then choose and apply the tone."""
+"""`dawn` as a whole: choose the tone from a glance at the photo, then denoise and tone it tile by tile."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 
 import torch
 from torch import nn
 
 from ...ops.tiles import tiled
-from ...support.devices import has_fast_bfloat16
+from ...support.tensors import as_floats, as_type
 from ...training import weights
-from ..curves import lift, viewing_gain
-from . import tone
-from .denoiser import Denoiser
+from ..curves import viewing_gain
+from ..unet import LeanUNet
+from .base_layer import centres
+from .denoiser import TILE, Denoiser
+from .metering import survey
+from .policy import Policy
+from .version1 import Dawn1
 
-TILE = 768
+VERSION = 2
+TONE_TILE = 256  # it stays in the cache through the tone's many passes
 
 
 class Dawn(nn.Module):
-    """N×3×H×W on 0..1 -> the same, enhanced. The exposure is chosen once per image, so tiles cannot disagree."""
+    """N×3×H×W images -> the same, enhanced. The tone is chosen once for each image, so tiles cannot disagree."""
 
-    def __init__(self, widths: Sequence[int] = (32, 48, 64)) -> None:
+    takes_integers = True  # so a large photo is never held as floats
+
+    def __init__(self, widths: Sequence[int] = (32, 64, 64, 96)) -> None:
         super().__init__()
-        self.config = {"widths": list(widths)}
-        self.denoiser = Denoiser(widths)
-        self.tone = tone.ToneHead()
+        self.config = {"widths": list(widths), "version": VERSION}
+        self.denoiser = Denoiser(widths, LeanUNet)
+        self.policy = Policy()
 
-    def forward(self, x: torch.Tensor, strength: float = 1.0) -> torch.Tensor:
-        gain = viewing_gain(x)
+    def forward(self, x: torch.Tensor, strength: float = 1.0, shadows: float = 1.0) -> torch.Tensor:
+        scene = survey(x)
+        choice, gain = self.policy(scene, strength, shadows), viewing_gain(scene.mean(scene.colours))
 
-        def denoise(piece: torch.Tensor) -> torch.Tensor:
-            with torch.autocast(x.device.type, torch.bfloat16) if has_fast_bfloat16(x.device) else nullcontext():
-                lifted = self.denoiser(lift(piece, gain), gain).clamp_(0, 1)
-            # Where the lift flattens the highlights, undoing it would magnify the network's errors by as much.
-            slope = gain / (piece * (gain - 1)).add_(1).square_()
-            return piece.lerp(lift(lifted, 1 / gain), slope.clamp_(max=1))
+        def finish(dark: torch.Tensor, lifted: torch.Tensor, rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
+            clean = unlift(lifted.contiguous(), gain, dark.contiguous())
+            return as_type(choice.render(clean, rows[0, 0, :, 0], columns[0, 0, 0]), x.dtype)
 
-        clean = tiled(denoise, x, tile=TILE, margin=self.denoiser.receptive_radius)
-        settings = tone.keep_grey(self.tone.choose(clean, strength), x)
-        lamps = tone.large_lamps(x)
-        # Small tiles stay in the cache through the curve's many passes.
-        return tiled(lambda piece: tone.apply(piece, settings, lamps), clean, tile=256, margin=0)
+        def enhance(piece: torch.Tensor, *places: torch.Tensor) -> torch.Tensor:
+            dark = as_floats(piece)
+            return tiled(finish, dark, self.denoiser.infer(dark, gain), *places, tile=TONE_TILE, margin=0)
+
+        rows, columns = (centres(side, x.device) for side in x.shape[2:])
+        places = torch.broadcast_tensors(rows.view(1, 1, -1, 1), columns)
+        return tiled(enhance, x, *places, tile=TILE, margin=self.denoiser.receptive_radius)
 
 
-def load(path: Path) -> Dawn:
-    return weights.restore(path, "dawn", Dawn)
+def unlift(lifted: torch.Tensor, gain: torch.Tensor, dark: torch.Tensor) -> torch.Tensor:
+    """Undo `lift`. Where it flattened the highlights that would magnify errors, so they come from the `dark` input."""
+    divisor = torch.addcmul(gain, lifted, 1 - gain)
+    return dark.lerp(lifted / divisor, divisor.square_().div_(gain).clamp_(max=1))
+
+
+def load(path: Path) -> nn.Module:
+    def build(widths: Sequence[int], version: int = 1) -> nn.Module:
+        return (Dawn if version == VERSION else Dawn1)(widths)
+
+    return weights.restore(path, "dawn", build)

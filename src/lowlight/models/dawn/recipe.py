@@ -1,50 +1,76 @@
-"""How `dawn` is trained: the denoiser and the tone head apart, each on the synthetic pairs that suit it."""
+"""How `dawn` is trained: the denoiser and the tone's policy apart, each on the pairs that suit it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import torch
-from torch.nn import functional
 
+from ...data.catalogue import is_present
 from ...methods import ENHANCERS
-from ...training.batches import Batch, BatchSource, random_crops
-from ...training.data import THUMBNAIL, TrainingData
+from ...training.batches import Batch, BatchSource, mixture, random_crops
+from ...training.data import TrainingData
 from ...training.phases import Objective, Phase, muon
 from ..curves import MAX_GAIN, lift, viewing_gain
 from ..losses import denoising_loss, log_error, psnr
-from ..noisy_patches import many_cameras, with_noise_free
-from . import tone
+from ..noisy_patches import with_noise_free
+from . import features
+from .base_layer import centres
+from .cameras import any_camera
 from .denoiser import Denoiser
-from .exposures import exposure_pairs
+from .exposures import dimmed, flat_development, night, real_pairs, short_exposure, synthetic_pairs
+from .metering import Scene
 from .network import Dawn, load
+from .policy import Policy
 
 CROP = 64
-# Steps for the denoiser and for the tone head. `dawn` has no paper, so that preset is the shipped one.
-FROM_SCRATCH = {"quick": (800, 800), "shipped": (30_000, 3_000), "paper": (30_000, 3_000)}
+# Steps for the denoiser and for the tone. `dawn` has no paper, so that preset is the shipped one.
+FROM_SCRATCH = {"quick": (500, 300), "shipped": (44_000, 1_500), "paper": (44_000, 1_500)}
 FINE_TUNING = {"quick": (600, 200), "shipped": (3_000, 600), "paper": (3_000, 600)}
+# How many of the tone's pairs are of each kind. Real sets count if they are in the data home.
+SYNTHETIC = {short_exposure: 8, flat_development: 5, night: 3, dimmed: 2}
+REAL = {"lol": 4, "mit": 4, "sice": 4}
+# The noise on the features. Real pairs are few, so they need more.
+SYNTHETIC_BLUR, REAL_BLUR = 0.15, 0.35
 
 
 def plan(preset: str, data: TrainingData) -> tuple[Dawn, list[Phase]]:
     """Clean photos train from scratch. A patch set or real pairs fine-tune the shipped weights."""
     if not (data.is_patch_set or data.is_paired()):
-        network, photos = Dawn(), data.clean_photos()[0]
+        network, (photos, thumbnails) = Dawn(), data.clean_photos()
         denoiser_steps, tone_steps = FROM_SCRATCH[preset]
         return network, [
-            denoiser_phase(network.denoiser, many_cameras(photos, CROP), denoiser_steps, 0.012),
-            tone_phase(network.tone, exposure_pairs(photos), tone_steps, 0.01),
+            replace(denoiser_phase(network.denoiser, any_camera(photos, CROP), denoiser_steps, 0.01), batch_size=32),
+            tone_phase(network.policy, _exposures(thumbnails, data), tone_steps, 0.02),
         ]
     network = load(ENHANCERS["dawn"].default_weights)
+    assert isinstance(network, Dawn)
     denoiser_steps, tone_steps = FINE_TUNING[preset]
-    if data.is_patch_set:  # a patch says nothing of its photo's exposure, so the tone head stays as it is
+    if data.is_patch_set:  # a patch says nothing of its photo's exposure, so the tone stays as it is
         return network, [denoiser_phase(network.denoiser, data.patches(), denoiser_steps, 0.003)]
-    pairs, small_pairs = data.pairs()
+    pairs, thumbnails = data.pairs()
     return network, [
         denoiser_phase(network.denoiser, random_crops(pairs, CROP), denoiser_steps, 0.003),
         replace(
-            tone_phase(network.tone, random_crops(small_pairs, THUMBNAIL * 3 // 4), tone_steps, 0.002), batch_size=8
+            tone_phase(network.policy, _blurred(real_pairs(thumbnails), REAL_BLUR), tone_steps, 0.01), batch_size=8
         ),
     ]
+
+
+def _exposures(photos: Sequence[np.ndarray], data: TrainingData) -> BatchSource:
+    """A user who names the photos gets a network that has seen no others."""
+    shares = {_blurred(synthetic_pairs(photos, kind), SYNTHETIC_BLUR): share for kind, share in SYNTHETIC.items()}
+    for name in () if data.sources else filter(is_present, REAL):
+        shares[_blurred(real_pairs(replace(data, sources=[name]).pairs()[1]), REAL_BLUR)] = REAL[name]
+    return mixture(*(source for source, share in shares.items() for _ in range(share)))
+
+
+def _blurred(pairs: BatchSource, deviation: float) -> BatchSource:
+    def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
+        return pairs(rng, count) | {"blur": deviation * rng.standard_normal((count, features.COUNT), np.float32)}
+
+    return draw
 
 
 def denoiser_phase(denoiser: Denoiser, draw: BatchSource, steps: int, lr: float) -> Phase:
@@ -55,13 +81,9 @@ def denoiser_phase(denoiser: Denoiser, draw: BatchSource, steps: int, lr: float)
     return Phase(steps, 16, with_jitter, [objective], figures=lambda batch: {"PSNR": psnr(*_denoise(denoiser, batch))})
 
 
-def tone_phase(head: tone.ToneHead, draw: BatchSource, steps: int, lr: float) -> Phase:
-    def with_blur(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
-        return draw(rng, count) | {"blur": 0.15 * rng.standard_normal((count, tone.FEATURES), np.float32)}
-
-    return Phase(
-        steps, 48, with_blur, [Objective("tone", head, partial(tone_loss, head), muon(lr))], mixed_precision=False
-    )
+def tone_phase(policy: Policy, draw: BatchSource, steps: int, lr: float) -> Phase:
+    objective = Objective("tone", policy, partial(tone_loss, policy), muon(lr))
+    return Phase(steps, 60, draw, [objective], mixed_precision=False)
 
 
 def _denoise(denoiser: Denoiser, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
@@ -71,9 +93,10 @@ def _denoise(denoiser: Denoiser, batch: Batch) -> tuple[torch.Tensor, torch.Tens
     return denoiser(lift(batch["low"], gain), gain), lift(batch["dark"], gain)
 
 
-def tone_loss(head: tone.ToneHead, batch: Batch) -> torch.Tensor:
-    low, clean = batch["low"], batch["clean"]
-    settings, logit = head(low, batch["blur"])
-    needed = ((low - clean).square().mean((1, 2, 3)) > 0.005 * clean.square().mean((1, 2, 3))).float()
-    error = log_error(tone.apply(low[:, :, ::4], settings), clean[:, :, ::4], 6e-3)
-    return 1.4 * (error * needed).mean() + functional.binary_cross_entropy_with_logits(logit, needed)
+def tone_loss(policy: Policy, batch: Batch) -> torch.Tensor:
+    """The error as it is, and at the reference's brightness: that one is less a matter of taste."""
+    choice = policy(Scene.whole(batch["low"]), blur=batch["blur"])
+    low, clean = (batch[name][..., ::2, ::2].contiguous() for name in ("low", "clean"))
+    toned = choice.render(low, *(centres(side, low.device) for side in low.shape[2:]))
+    matched = toned * (clean.mean((1, 2, 3), keepdim=True) / (toned.mean((1, 2, 3), keepdim=True) + 1e-4))
+    return (log_error(toned, clean, 2e-3) + log_error(matched.clamp(max=1), clean, 2e-3)).mean()
