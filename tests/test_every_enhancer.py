@@ -13,6 +13,7 @@ from lowlight.metrics import psnr
 
 CHEAP = {"retinexdip": {"steps": 2, "side": 64}}
 DARK = data.astronaut()[60:105, 200:253] // 6
+SAME = 50  # dB: under one grey level of difference, which is 48.1
 
 
 @pytest.fixture(params=ENHANCERS)
@@ -41,12 +42,12 @@ def test_every_type_and_layout_shows_the_same_picture(method):
     for image in (DARK.astype(np.uint16) * 257, DARK / 255, np.asfortranarray(DARK), frozen):
         bright = enhance(image, method)
         assert bright.dtype == image.dtype
-        assert psnr(bright, expected) > 50
+        assert psnr(bright, expected) > SAME
 
 
 def test_16_bits_keep_their_depth(method):
     deep = DARK.astype(np.uint16) * 257 + np.random.default_rng(0).integers(0, 256, DARK.shape, np.uint16)
-    assert len(np.unique(enhance(deep, method))) > 1000
+    assert len(np.unique(enhance(deep, method))) > 4 * 256  # more than 10 bits could hold
 
 
 def test_a_batch_is_its_images_one_by_one(method):
@@ -57,7 +58,7 @@ def test_a_batch_is_its_images_one_by_one(method):
     assert (bright.shape, bright.dtype, bright.requires_grad) == (batch.shape, batch.dtype, False)
     assert torch.equal(batch, before)
     for image, result in zip(images, bright, strict=True):
-        assert psnr(result.permute(1, 2, 0).numpy(), enhance(image, method)) > 50
+        assert psnr(result.permute(1, 2, 0).numpy(), enhance(image, method)) > SAME
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 3), (1, 1), (1, 37, 3), (35, 2, 3), (13, 17)], ids=str)

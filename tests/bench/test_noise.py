@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 import skimage.data
 
-from lowlight import read_image, write_image
+from lowlight import load_dataset, read_image, write_image
+from lowlight.bench.noise import sources
 from lowlight.bench.noise.sources import Settings, camera
 from lowlight.datasets import Item
 
@@ -35,7 +36,9 @@ def test_the_default_runs_offline_on_the_sample(toolkit):
     assert {"dataset", "noise", "method", "sigma", "abe", "ms"} <= set(summary)
     abe = summary.pivot(index="method", columns="noise", values="abe")
     assert abe.shape == (12, 2)
+    # A sample deviation's standard error is σ/√(2n), which is 0.03 here.
     assert abe.loc["floor", "white"] == abe.loc["floor", "clipped"] < 0.1
+    # The others measure what clipping leaves, so their error is of another order.
     assert 10 * abe.loc["adaptive", "clipped"] < abe["clipped"].drop(["adaptive", "floor"]).min()
     assert read_image("out/error-sigma.png").std() > 0 < read_image("out/error-time.png").std()
 
@@ -169,3 +172,15 @@ def test_noise_never_plots_over_an_input(toolkit):
     write_image("in/a.png", noisy(6))
     write_image("in/a.curve.png", noisy(6))
     assert toolkit("noise", "in", "--curve", "--out", "in").refused("would be overwritten")
+
+
+def test_the_noisy_copies_do_not_depend_on_the_cores(photos, monkeypatch):
+    item, settings, found = load_dataset(photos).items[0], Settings((5, 10, 15, 20, 25), 2, 0, 1, False), []
+    for cores in 1, 3:
+        monkeypatch.setattr(sources, "core_count", lambda cores=cores: cores)
+        copies = sources.NOISES["white"].images(item, settings)
+        found.append([(one.trial, one.truth, one.drawn, one.image.tobytes()) for one in copies])
+    assert found[0] == found[1] and len(found[0]) == 10
+    clean = read_image(item.low) / 255
+    for *_, drawn, image in found[0]:
+        assert drawn == pytest.approx(255 * (np.frombuffer(image, np.float32) - clean.ravel()).std())

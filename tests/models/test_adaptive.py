@@ -16,6 +16,10 @@ from lowlight.synth import Camera, darken
 
 PHOTO = skimage.data.coffee().astype(float)
 SMOOTH = gaussian_filter(PHOTO, (0.7, 0.7, 0))  # without the photo's own noise
+# Shot noise grows by √2 with each stop of ISO, and cameras step in thirds. The bars are what a level must tell apart:
+NEAREST_ISO = 2 ** (1 / 12) - 1  # one setting from the next, where the noise is the sensor's own
+ONE_ISO_STEP, HALF_A_STOP = 2 ** (1 / 6) - 1, 2 ** (1 / 4) - 1  # on real photos, and after the heaviest processing
+LEAST_BENCHMARK_LEVEL = 5
 
 
 def normal(sigma, shape=PHOTO.shape, seed=0):
@@ -31,7 +35,7 @@ def level(image):
 
 
 @pytest.mark.parametrize("sigma", [2, 5, 15, 35])
-@pytest.mark.parametrize(("brightness", "tolerance"), [(0.25, 0.01), (1, 0.06)])
+@pytest.mark.parametrize(("brightness", "tolerance"), [(0.25, 0.01), (1, NEAREST_ISO)])
 def test_white_noise(sigma, brightness, tolerance):
     clean = SMOOTH * brightness
     assert level(clean + normal(sigma)) == pytest.approx(sigma, rel=0.01)
@@ -85,7 +89,7 @@ def test_grey_saved_as_rgb_reads_as_grey():
     ],
 )
 def test_noise_that_is_not_white(noise):
-    assert level(PHOTO / 2 + noise) == pytest.approx(noise.std(), rel=0.06)
+    assert level(PHOTO / 2 + noise) == pytest.approx(noise.std(), rel=NEAREST_ISO)
 
 
 @pytest.mark.parametrize("value", [0, 128, 255])
@@ -109,7 +113,7 @@ def test_noise_of_a_few_levels_beside_black_or_white(mean, sigma):
     image = eight_bit(mean + normal(sigma))
     for deep in image, image.astype(np.uint16) * 257:
         assert 255 * estimate_noise(deep) / np.iinfo(deep.dtype).max == pytest.approx(
-            np.hypot(sigma, 12**-0.5), rel=0.2
+            np.hypot(sigma, 12**-0.5), rel=HALF_A_STOP
         )
 
 
@@ -142,12 +146,12 @@ def test_noise_after_noise_reduction_and_jpeg(quality, sigma_s):
         files = (cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1] for image in images)
         saved, mean = (cv2.imdecode(file, cv2.IMREAD_COLOR_RGB) for file in files)
         errors.append(abs(estimate_noise(saved) / (saved - mean.astype(float)).std() - 1))
-    assert np.median(errors) < 0.2
+    assert np.median(errors) < HALF_A_STOP
 
 
 @pytest.mark.parametrize("photo", ["astronaut", "chelsea", "coffee", "rocket", "camera", "brick", "checkerboard"])
 def test_a_clean_photo_does_not_read_as_noisy(photo):
-    assert estimate_noise(getattr(skimage.data, photo)()) < 2.5
+    assert estimate_noise(getattr(skimage.data, photo)()) < LEAST_BENCHMARK_LEVEL / 2  # nearer to none than to that
 
 
 def test_the_contrast_of_print_is_not_taken_for_clipped_noise():
@@ -158,19 +162,20 @@ def test_the_contrast_of_print_is_not_taken_for_clipped_noise():
 
 
 @pytest.mark.parametrize("curve", [50, 60, "srgb"])
-@pytest.mark.parametrize(("scene", "share"), [("ramp", 1), ("astronaut", 0.6)])
-def test_camera_noise_and_the_share_of_its_curves_within_a_tenth(curve, scene, share):
+@pytest.mark.parametrize(("scene", "summary"), [("ramp", np.max), ("astronaut", np.median)])
+def test_camera_noise_and_its_curves_within_a_tenth(curve, scene, summary):
+    """Every point where there is no texture. A photo has brightnesses with no flat area, so there the typical one."""
     ramp = np.tile(np.linspace(20, 240, 600)[:, None], (400, 1, 3))
     scene = eight_bit(ramp if scene == "ramp" else 60 + 0.6 * skimage.data.astronaut())
     noisy, ideal = (darken(scene, crf=curve, t=1, sigma_s=0.05 * on, sigma_c=0.004 * on, seed=0) for on in (1, 0))
     noise = noisy - ideal.astype(float)
-    assert estimate_noise(noisy) == pytest.approx(noise.std(), rel=0.06)
+    assert estimate_noise(noisy) == pytest.approx(noise.std(), rel=NEAREST_ISO)
     errors = [
         abs(sigma / noise[..., channel][np.abs(ideal[..., channel] - brightness) < 4].std() - 1)
         for channel, points in enumerate(estimate_noise_curve(noisy))
         for brightness, sigma in points
     ]
-    assert np.mean(np.less(errors, 0.1)) >= share
+    assert summary(errors) < 0.1
 
 
 def test_curves_tell_the_channels_apart_in_stripes_of_a_large_image(monkeypatch):
@@ -191,7 +196,7 @@ def test_real_camera_noise(data_home):
     data_home("polyu")
     pairs = (item.read() for item in load_dataset("polyu", "validation").items)
     errors = [abs(estimate_noise(noisy) / (noisy - clean.astype(float)).std() - 1) for noisy, clean in pairs]
-    assert np.median(errors) < 0.12
+    assert np.median(errors) < ONE_ISO_STEP
 
 
 @pytest.mark.parametrize("channels", [1, 3])

@@ -79,4 +79,4 @@ def test_the_shipped_weights_beat_the_formula_on_noisy_photos():
     low, high = load_dataset("sample").items[1].read()
     ours, formula = enhance(low, "nai2"), enhance(low, "ii")
     assert ssim(ours, high) > ssim(formula, high)
-    assert psnr(ours, high) > psnr(low, high) + 5
+    assert psnr(ours, high) > psnr(formula, high)

@@ -54,14 +54,16 @@ def test_the_fast_form_has_the_plain_ones_values_and_gradients():
 
 @pytest.mark.parametrize("t", [0.1, 0.4])
 def test_the_shipped_networks_read_illumination_and_noise(t):
+    """The light to half a stop, as a meter would, and the noise to what half a stop changes it by."""
     shot = photograph(data.chelsea(), crf="60", t=t, sigma_s=0.03, sigma_c=0.01, seed=0)
     light, sigma = estimate_maps(load(SHIPPED_WEIGHTS / "progretinex.safetensors").network, to_tensor(shot["low"]))
     assert light.shape == sigma.shape == shot["low"].shape[:2]
-    assert np.median(light) == pytest.approx(t, rel=0.3)
-    assert np.median(sigma) == pytest.approx(shot["sigma"], rel=0.2)
+    assert np.median(light) == pytest.approx(t, rel=1 - 2**-0.5)
+    assert np.median(sigma) == pytest.approx(shot["sigma"], rel=2**0.25 - 1)
 
 
 @pytest.mark.parametrize("method", ["progretinex", "progretinex:paper"])
 def test_it_restores_an_eq8_image(method):
     low = photograph(data.chelsea(), crf="60", t=0.25, sigma_s=0.03, sigma_c=0.01, seed=0)["low"]
-    assert psnr(enhance(low, method), data.chelsea()) > psnr(low, data.chelsea()) + 7
+    with_the_true_t = (low / 255 / 0.25).clip(0, 1)  # the right brightness, with all the noise
+    assert psnr(enhance(low, method), data.chelsea()) > psnr(with_the_true_t, data.chelsea())

@@ -12,3 +12,16 @@ def test_tiles_with_the_unets_reach_equal_one_call(widths):
         network, image = UNet(3, 3, widths).double(), torch.rand(1, 3, 181, 203).double()
         torch.nn.init.normal_(network.head.weight)
         torch.testing.assert_close(tiled(network, image, tile=56, margin=network.receptive_radius), network(image))
+
+
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+@pytest.mark.parametrize("shape", [(1, 200), (16, 33), (17, 34), (35, 50)])
+def test_a_function_of_several_inputs_may_change_the_channels_and_the_type(shape, layout):
+    def function(first, second):
+        return torch.max_pool2d(torch.cat([first, second], 1), 5, 1, 2).double().contiguous(memory_format=layout)
+
+    with seeded(0):
+        inputs = torch.rand(2, 3, *shape), torch.rand(2, 1, *shape)
+    result = tiled(function, *inputs, tile=8, margin=2)
+    torch.testing.assert_close(result, function(*inputs), atol=0, rtol=0)
+    assert result.is_contiguous(memory_format=layout)

@@ -9,9 +9,10 @@ import pytest
 import torch
 
 from lowlight import UserError, enhance, enhancement, read_image
-from lowlight.baselines.enhance import ruas, sci, zerodce
+from lowlight.baselines.enhance import layers, ruas, sci, zerodce
 from lowlight.methods import ENHANCERS
 from lowlight.metrics import psnr, ssim
+from lowlight.ops.tiles import tiled
 from lowlight.support.tensors import seeded
 
 # PSNR and SSIM on LOL's eval15/1.png, from an independent run of the authors' checkpoints.
@@ -100,6 +101,30 @@ def test_tiles_leave_no_seam(name, data_home, monkeypatch):
     whole = enhance(dark, replace(method, radius=None))
     monkeypatch.setattr(enhancement, "TILE", 32)
     torch.testing.assert_close(enhance(dark, method), whole, atol=2e-5, rtol=0)
+
+
+@pytest.mark.parametrize("name", [name for name in PARAMETERS if name not in ("ruas", "mbllen", "flol")])
+def test_cutting_and_fusing_give_what_the_plain_network_does(name, monkeypatch):
+    def cut_small(stage, *inputs, tile, margin):
+        """A NaN spreads as far as a stage sees, however small its weights are."""
+        poisoned = [one.clone() for one in inputs]
+        for one in poisoned:
+            one[..., 0, 0] = torch.nan
+        assert stage(*poisoned).isnan().nonzero()[:, 2:].max() <= margin
+        return tiled(stage, *inputs, tile=24, margin=margin)
+
+    network = build(name).eval()
+    with seeded(0):
+        dark = torch.rand(1, 3, 48, 48) / 5
+        for layer in network.modules():
+            if isinstance(layer, torch.nn.BatchNorm2d):
+                for values in layer.weight, layer.bias, layer.running_mean, layer.running_var:
+                    values.data.uniform_(0.5, 1)
+    expected = network(dark)
+    monkeypatch.setattr(layers, "UNCUT", 0)
+    monkeypatch.setattr(layers, "tiled", cut_small)
+    with torch.no_grad():
+        torch.testing.assert_close(network(dark), expected, atol=2e-5, rtol=0)
 
 
 @pytest.mark.parametrize("name", [name for name in NETWORKS if ENHANCERS[name].supervised])

@@ -31,7 +31,9 @@ def test_retinex_methods_keep_more_texture_than_their_curve_alone(name):
     texture = 0.2 + 0.08 * ((np.indices((40, 40)) // 2).sum(0) % 2)
     bright = enhance(texture, name)
     curved = enhance(texture, "gamma")
-    assert bright.std() / bright.mean() > 1.2 * curved.std() / curved.mean()
+    # The curve alone leaves 0.45 of the contrast. A fifth of the rest must be kept, as reflectance.
+    whole, least = (image.std() / image.mean() for image in (texture, curved))
+    assert bright.std() / bright.mean() > least + (whole - least) / 5
 
 
 @pytest.mark.parametrize("name", ["srie", "jiep", "srrm:v", "npe", "npe:literal", "hqec"])
@@ -44,6 +46,7 @@ def test_hue_and_saturation_are_kept(name):
 @pytest.mark.parametrize(("plain", "denoising"), [("lime", "lime:denoised"), ("srrm:v", "srrm")])
 def test_the_denoising_variants_denoise(plain, denoising):
     noisy = (0.05 + np.random.default_rng(0).normal(0, 0.01, (48, 48, 3))).clip(0, 1)
+    # Far past chance: the standard error of each deviation is under 1 %.
     assert enhance(noisy, denoising).std() < 0.9 * enhance(noisy, plain).std()
 
 

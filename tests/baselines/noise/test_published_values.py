@@ -6,7 +6,8 @@ import skimage.data
 import torch
 
 from lowlight import UserError, estimate_noise
-from lowlight.baselines.noise.patches import grid_moments
+from lowlight.baselines.noise import patches
+from lowlight.baselines.noise.patches import chosen_moments, grid_moments, patch_map
 
 METHODS = ["pyatykh", "liu", "chen", "ivhc", "gradient1", "gradient2", "gradient3", "immerkaer", "wavelet"]
 CROPS = {"chelsea": (20, 100, 0.25), "coffee": (50, 170, 0.25), "astronaut": (30, 100, 1), "rocket": (60, 190, 1)}
@@ -54,10 +55,26 @@ def test_grid_moments_equal_those_of_the_patches_themselves(seed):
     side, channels, height, width = random.integers([2, 1, 9, 9], [9, 4, 300, 700]).tolist()
     image = random.random((channels, height, width))
     tops, lefts = (np.unique(random.integers(0, length - side + 1, 60)) for length in (height, width))
-    patches = np.array([image[:, y : y + side, x : x + side].swapaxes(0, 1).ravel() for y in tops for x in lefts])
+    rows = np.array([image[:, y : y + side, x : x + side].swapaxes(0, 1).ravel() for y in tops for x in lefts])
     first, second = grid_moments(torch.tensor(image), side, torch.tensor(tops), torch.tensor(lefts))
-    np.testing.assert_allclose(first.numpy(), patches.sum(0))
-    np.testing.assert_allclose(second.numpy(), patches.T @ patches)
+    np.testing.assert_allclose(first.numpy(), rows.sum(0))
+    np.testing.assert_allclose(second.numpy(), rows.T @ rows)
+
+
+@pytest.mark.parametrize("rows_at_once", [3, 4, 50])
+def test_chosen_moments_equal_those_of_the_patches_themselves_in_any_bands(rows_at_once, monkeypatch):
+    monkeypatch.setattr(patches, "chunk_length", lambda *_: rows_at_once)
+    plane = np.random.default_rng(0).random((14, 9))
+    corners = patch_map(torch.tensor(plane), 3, lambda band: band[:-2, :-2])
+    bounds = (0, 0.3), (0.3, 1), (1, 2)
+    found = chosen_moments(
+        torch.tensor(plane), 3, [((a <= corners) & (corners < b)).nonzero()[:, 0] for a, b in bounds]
+    )
+    every = np.lib.stride_tricks.sliding_window_view(plane, (3, 3)).swapaxes(2, 3).reshape(-1, 9)
+    for (low, high), first, second in zip(bounds, *found, strict=True):
+        rows = every[(low <= every[:, 0]) & (every[:, 0] < high)]
+        np.testing.assert_allclose(first.numpy(), rows.sum(0))
+        np.testing.assert_allclose(second.numpy(), rows.T @ rows)
 
 
 def test_pyatykh_refuses_an_image_that_is_saturated_everywhere():
