@@ -10,7 +10,6 @@ _ENHANCE = "lowlight.baselines.enhance"
 _SPANDREL = f"{_ENHANCE}.from_spandrel"
 _MODELS = "lowlight.models"
 
-_LIME_PAPER = "Guo, Li and Ling 2017"
 _NON_COMMERCIAL = "CC BY-NC 4.0"
 _UNLICENSED = "none stated"
 _SOLVER_LIMIT = 64  # this and the networks' limits keep an image within about 13 GB
@@ -40,10 +39,9 @@ _WITHOUT_WEIGHTS = (
     Method("input", f"{_ENHANCE}.identity:enhance", "the dark image itself"),
     Method("gamma", f"{_ENHANCE}.gamma:enhance", "the power 1/2.2"),
     Method("clahe", f"{_ENHANCE}.clahe:enhance", "Zuiderveld 1994"),
-    Method("lime", f"{_ENHANCE}.lime:enhance", _LIME_PAPER, max_megapixels=_SOLVER_LIMIT,
-           note="our reading, without denoising"),
-    Method("lime:denoised", f"{_ENHANCE}.lime:enhance", _LIME_PAPER, max_megapixels=_SOLVER_LIMIT,
-           options={"denoised": True}, note="our reading, with BM3D on the luma"),
+    _lime := Method("lime", f"{_ENHANCE}.lime:enhance", "Guo, Li and Ling 2017", max_megapixels=_SOLVER_LIMIT,
+                    note="our reading, without denoising"),
+    replace(_lime, name="lime:denoised", options={"denoised": True}, note="our reading, with BM3D on the luma"),
     Method("srie", f"{_ENHANCE}.srie:enhance", "Fu et al. 2016", max_megapixels=_SOLVER_LIMIT, note="our reading"),
     Method("jiep", f"{_ENHANCE}.jiep:enhance", "Cai et al. 2017", max_megapixels=_SOLVER_LIMIT),
     _srrm := Method("srrm", f"{_ENHANCE}.srrm:enhance", "Li et al. 2018", max_megapixels=_SOLVER_LIMIT,
@@ -56,11 +54,12 @@ _WITHOUT_WEIGHTS = (
             note="our reading, with that histogram on 0..255"),
     Method("hqec", f"{_ENHANCE}.hqec:enhance", "Zhang et al. 2018", max_megapixels=_SOLVER_LIMIT,
            note="our reading, with low confidence, and without its constraints on edges"),
-    Method("retinexdip", f"{_ENHANCE}.retinexdip:enhance", "Zhao et al. 2022", tensors=True,
-           note="our reading; fitted to each image, so slow"),
-    Method("retinexdip:stretched", f"{_ENHANCE}.retinexdip:enhance", "Zhao et al. 2022", tensors=True,
-           options={"stretched": True}, as_published=False,
-           note="our reading, with the illumination stretched to 0..1"),
+    _dip := Method("retinexdip", f"{_ENHANCE}.retinexdip:enhance", "Zhao et al. 2022", tensors=True,
+                   note="our reading; fitted to each image, so slow"),
+    replace(_dip, name="retinexdip:quick", options={"side": 128}, as_published=False,
+            note="our reading, fitted at 128×128 in place of 512×512"),
+    replace(_dip, name="retinexdip:stretched", options={"stretched": True}, as_published=False,
+            note="our reading, with the illumination stretched to 0..1"),
 )
 
 _UNSUPERVISED = (
@@ -126,8 +125,4 @@ _SUPERVISED = (
 )
 # fmt: on
 
-BASELINES = (
-    *_WITHOUT_WEIGHTS,
-    *_UNSUPERVISED,
-    *_SUPERVISED,
-)
+BASELINES = (*_WITHOUT_WEIGHTS, *_UNSUPERVISED, *_SUPERVISED)

@@ -25,7 +25,7 @@ def retinexformer() -> nn.Module:
 
 def cidnet() -> nn.Module:
     """The untrained network. Sides must be multiples of 8."""
-    return _channels_last(HVICIDNet())
+    return HVICIDNet()
 
 
 def load_retinexformer(path: Path) -> nn.Module:
@@ -39,9 +39,5 @@ def load_cidnet(path: Path, *, saturated: bool = False) -> nn.Module:
     with reading(path, "cidnet"):
         network = HVICIDNetArch().load(read_state(path)).model
     network.trans.gated = saturated
-    return _channels_last(network)
-
-
-def _channels_last(network: nn.Module) -> nn.Module:
-    """Its colour transform loses the image's layout, so its weights must ask for the faster one."""
+    # Its colour transform loses the image's layout, so its weights must ask for the faster one.
     return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -10,7 +10,10 @@ from torch import nn
 from torch.nn import functional
 
 REFLECTANCE_WIDTHS, LIGHT_WIDTHS = (8, 16, 32, 64, 128), (8, 16, 32, 64)
-LEARNING_RATE, JITTER = 0.01, 1e-4
+LEARNING_RATE, SLOPE = 0.01, 0.2
+SEED_RANGE, JITTER = 0.1, 1e-4  # of the networks' fixed input, and of the noise that each step adds to it
+LIGHT_SMOOTHNESS, REFLECTANCE_SMOOTHNESS = 0.5, 1e-4
+GREY_LEVEL = 1 / 255
 
 
 def enhance(images: torch.Tensor, *, steps: int = 300, side: int = 512, stretched: bool = False) -> torch.Tensor:
@@ -25,8 +28,8 @@ def enhance(images: torch.Tensor, *, steps: int = 300, side: int = 512, stretche
         light = functional.interpolate(fit_illumination(small, steps), image.shape[2:], mode="bicubic", antialias=True)
         if stretched:
             low, high = light.aminmax()
-            light = torch.where(high - low > 1 / 255, (light - low) / (high - low), light)
-        bright.append(image / light.amax(1, keepdim=True).clamp(1 / 255, 1).sqrt())
+            light = torch.where(high - low > GREY_LEVEL, (light - low) / (high - low), light)
+        bright.append(image / light.amax(1, keepdim=True).clamp(GREY_LEVEL, 1).sqrt())
     return torch.cat(bright)
 
 
@@ -36,7 +39,7 @@ def fit_illumination(image: torch.Tensor, steps: int) -> torch.Tensor:
     generator = torch.Generator().manual_seed(0)
     networks = nn.ModuleList(_hourglass(widths, generator) for widths in (REFLECTANCE_WIDTHS, LIGHT_WIDTHS))
     networks.to(image.device)
-    seeds = 0.1 * torch.rand(2, *image.shape, generator=generator)
+    seeds = SEED_RANGE * torch.rand(2, *image.shape, generator=generator)
     peak = image.amax(1, keepdim=True).expand_as(image)
     optimiser = torch.optim.Adam(networks.parameters(), LEARNING_RATE)
     light = peak
@@ -49,7 +52,8 @@ def fit_illumination(image: torch.Tensor, steps: int) -> torch.Tensor:
         loss = functional.mse_loss(reflectance * light, image) + functional.smooth_l1_loss(light, peak)
         for axis in (2, 3):
             texture = reflectance.diff(dim=axis).abs()
-            loss = loss + 0.5 * ((-texture).exp() * light.diff(dim=axis).abs()).mean() + 1e-4 * texture.mean()
+            roughness = ((-texture).exp() * light.diff(dim=axis).abs()).mean()
+            loss = loss + LIGHT_SMOOTHNESS * roughness + REFLECTANCE_SMOOTHNESS * texture.mean()
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
@@ -69,7 +73,7 @@ def _hourglass(widths: Sequence[int], generator: torch.Generator) -> nn.Sequenti
         return layer
 
     def unit(inputs: int, outputs: int, size: int, stride: int = 1) -> list[nn.Module]:
-        return [convolution(inputs, outputs, size, stride), nn.BatchNorm2d(outputs), nn.LeakyReLU(0.2, inplace=True)]
+        return [convolution(inputs, outputs, size, stride), nn.BatchNorm2d(outputs), nn.LeakyReLU(SLOPE, inplace=True)]
 
     layers, previous = [], 3
     for width in widths:
