@@ -46,8 +46,11 @@ def with_any_weights(method, folder):
     if method.readiness() == "yes":
         return method
     torch.manual_seed(0)
-    path = Path(folder, "random.safetensors")
-    path.write_bytes(weights.encode(build_network(method), method=method.family, training={}))
+    path, network = Path(folder, "random"), build_network(method)
+    if method.extra:  # spandrel reads its authors' layout, which is the network's own
+        torch.save(network.state_dict(), path)
+    else:
+        path.write_bytes(weights.encode(network, method=method.family, training={}))
     return method.with_weights(path)
 
 
