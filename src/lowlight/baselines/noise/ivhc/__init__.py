@@ -1,8 +1,9 @@
 """IVHC (Rakhshanfar and Amer 2016), as its authors' library behaves: the level σ_p of its best cluster.
 
 Blocks are sorted into intensity classes, neighbouring blocks that look like pure noise are joined into clusters, and
-the most noise-like cluster sets the level. The constants are the library's, on the 0–255 scale. Block statistics are
-computed on the image's device and the rest on the host.
+the most noise-like cluster sets the level. The constants are the library's, on the 0–255 scale: its thresholds
+have names, and the coefficients of its scores stand in their formulas. Block statistics are computed on the image's
+device and the rest on the host.
 """
 
 import torch

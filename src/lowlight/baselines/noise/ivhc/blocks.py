@@ -7,6 +7,11 @@ import torch
 
 from ..planes import chunk_length, sort
 
+CELLS = 5  # along a block's side
+LARGER_CELLS_FROM = 300, 800  # the mean sides, in pixels, from which a cell is 2×2 and 3×3
+GOOD_CLUSTER_ONE_IN, GOOD_CLUSTER_MOST = 80, 60  # blocks
+MEDIAN_TO_VARIANCE, LEAST_HIGH = 1.1, 1e-5
+
 
 @dataclass(frozen=True)
 class Blocks:
@@ -27,22 +32,23 @@ class Blocks:
     @property
     def reference_size(self) -> int:
         """The number of blocks in a cluster of a good size."""
-        return min(len(self.mean) // 80, 60)
+        return min(len(self.mean) // GOOD_CLUSTER_ONE_IN, GOOD_CLUSTER_MOST)
 
 
 def measure_blocks(plane: torch.Tensor) -> Blocks:
     """Tile a single-precision plane from its top left."""
     mean_side = sum(plane.shape) // 2
-    scale = 1 if mean_side < 300 else 2 if mean_side < 800 else 3
-    side = 5 * scale
+    scale = 1 + sum(mean_side >= least for least in LARGER_CELLS_FROM)
+    side = CELLS * scale
     tiles = plane.unfold(0, side, side).unfold(1, side, side)
     blocks = tiles.flatten(0, 1)
     pixels = blocks.permute(1, 2, 0).contiguous()
-    cells = pixels.view(5, scale, 5, scale, -1).permute(1, 3, 0, 2, 4).reshape(scale**2, 25, -1)
+    cells = pixels.view(CELLS, scale, CELLS, scale, -1).permute(1, 3, 0, 2, 4).reshape(scale**2, CELLS**2, -1)
     columns = [*_mean_and_variance(pixels.flatten(0, 1)), _mean_and_variance(_running_sum(cells) / scale**2)[1]]
     steps = torch.cat([_median_difference(part) for part in blocks.split(chunk_length(plane, 3 * side**2))])
     mean, variance, low, step = torch.stack([*columns, steps]).double().cpu().numpy()
-    return Blocks((tiles.shape[0], tiles.shape[1]), scale, mean, variance, low, 1.1 * step**2 + 1e-5)
+    high = MEDIAN_TO_VARIANCE * step**2 + LEAST_HIGH
+    return Blocks((tiles.shape[0], tiles.shape[1]), scale, mean, variance, low, high)
 
 
 def _running_sum(terms: torch.Tensor) -> torch.Tensor:

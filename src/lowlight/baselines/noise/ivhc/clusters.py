@@ -6,17 +6,18 @@ import numpy as np
 from scipy import ndimage
 
 from ....support.errors import UserError
-from .blocks import Blocks
+from .blocks import CELLS, Blocks
 from .classes import CLASSES, NOTHING_FOUND, Classes
 
 KEPT_PER_CLASS = 10
+MARKED, ALIKE = 1.7, 1.4  # the most variance of a block, over its class's level and over its cluster's seed's
 FIELDS = "group,blocks,intensity,variance,low,high,intensity_spread,variance_spread,low_ratio,high_ratio"
 Clusters: TypeAlias = Any  # a record array with FIELDS; NumPy's annotations lose them on indexing
 
 
 def find_clusters(blocks: Blocks, classes: Classes) -> Clusters:
     """The largest clusters of every class, darkest class first. `group` is the class."""
-    marked = classes.band & (blocks.variance < 1.7 * classes.level[:, None])
+    marked = classes.band & (blocks.variance < MARKED * classes.level[:, None])
     within_class = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
     labels = ndimage.label(marked.reshape(CLASSES, *blocks.grid), within_class)[0].reshape(CLASSES, -1)
     has_core = np.isin(labels, labels[classes.core & marked])
@@ -33,11 +34,11 @@ def find_clusters(blocks: Blocks, classes: Classes) -> Clusters:
     margin = 1.1 * typical / high_ratio[seed]
     slack = np.where(margin >= 1, 1.1, 1.01 + 0.1 * margin)
     alike = (
-        (variance[block] <= 1.4 * variance[seed])
+        (variance[block] <= ALIKE * variance[seed])
         & (high_ratio[block] < slack * np.maximum(typical, high_ratio[seed]) + 0.15)
         & (low_ratio[block] < 1.05 * slack * low_ratio[seed] + 0.2)
     )
-    width = np.maximum(4, typical / 2 + 4 * np.sqrt(1.4 * typical * variance[seed]) / (5 * blocks.scale))
+    width = np.maximum(4, typical / 2 + 4 * np.sqrt(ALIKE * typical * variance[seed]) / (CELLS * blocks.scale))
     offset = blocks.mean[block] - blocks.mean[seed]
     distance = (np.abs(offset) // width).astype(int)
     shade = 2 * distance - ((offset < 0) & (distance > 0))

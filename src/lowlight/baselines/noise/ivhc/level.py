@@ -8,6 +8,14 @@ from .blocks import Blocks
 from .classes import Classes
 from .clusters import Clusters
 
+FEWEST_BLOCKS = 7, 11  # the range of the size from which a cluster is a point of the noise's curve
+SIMILAR = 1.1  # such a cluster's ratios are under this multiple of the best one's
+UNIFORM = 0.195  # the most deviation of the points' variances, as a share of their mean
+# Weak and strong noise look white up to these ratios to the high-frequency variance, given enough white blocks.
+WEAK_RATIO, WEAK_BLOCKS_PER_SIZE, WEAK_LEVELS = 1.15, 5, (4, 6)
+STRONG_RATIO, STRONG_BLOCKS = 1.05, 100
+WEAK_CORRECTION, CORRECTION = 0.95, 0.985
+
 
 def noise_level(clusters: Clusters, blocks: Blocks, classes: Classes) -> float:
     """σ_p: the best cluster's deviation, or a blend with the high-frequency variances if the noise looks white."""
@@ -18,19 +26,25 @@ def noise_level(clusters: Clusters, blocks: Blocks, classes: Classes) -> float:
         winners.append(members[(merit[members] + _score_in_class(clusters[members], blocks)).argmax()])
     best = clusters[winners[(merit[winners] + _score_in_image(clusters[winners], blocks)).argmax()]]
 
-    least_size = min(max(math.floor(best.blocks / 1.5 + 0.5), 7), 11)
+    least_size = min(max(math.floor(best.blocks / 1.5 + 0.5), FEWEST_BLOCKS[0]), FEWEST_BLOCKS[1])
     variance, high = _noise_points(clusters, best, least_size)
     processing = max(1, np.mean((variance + 0.01) / (high + 0.01)))
-    uniform = blocks.scale < 3 and (len(variance) == 1 or variance.std(ddof=1) < 0.195 * variance.mean())
+    uniform = blocks.scale < 3 and (len(variance) == 1 or variance.std(ddof=1) < UNIFORM * variance.mean())
     deviation = math.sqrt(best.variance)
-    if uniform and processing < 1.15 and classes.white_count > 5 * least_size and deviation < 6:
-        share = max(deviation - 4, 0) / 2
-        return 0.95 * math.sqrt(share * variance.min() + (1 - share) * high.min())
-    if uniform and processing < 1.05 and classes.white_count > 100:
+    start, end = WEAK_LEVELS
+    if (
+        uniform
+        and processing < WEAK_RATIO
+        and classes.white_count > WEAK_BLOCKS_PER_SIZE * least_size
+        and deviation < end
+    ):
+        share = max(deviation - start, 0) / (end - start)
+        return WEAK_CORRECTION * math.sqrt(share * variance.min() + (1 - share) * high.min())
+    if uniform and processing < STRONG_RATIO and classes.white_count > STRONG_BLOCKS:
         share = 20 * (processing - 1)
         robust = min(1, 0.97 + 0.0008 * deviation) * math.sqrt(np.sort(high)[len(high) // 4])
-        return 0.985 * share * deviation + (1 - share) * robust
-    return 0.985 * deviation
+        return CORRECTION * share * deviation + (1 - share) * robust
+    return CORRECTION * deviation
 
 
 def _closeness(value: np.ndarray, wanted: np.ndarray, width: float) -> np.ndarray:
@@ -90,7 +104,7 @@ def _score_in_image(rivals: Clusters, blocks: Blocks) -> np.ndarray:
 
 def _noise_points(clusters: Clusters, best: Clusters, least_size: int) -> tuple[np.ndarray, np.ndarray]:
     """The variance and high-frequency variance of the clusters that resemble the best, one for each intensity."""
-    similar = (clusters.low_ratio < 1.1 * best.low_ratio) & (clusters.high_ratio < 1.1 * best.high_ratio)
+    similar = (clusters.low_ratio < SIMILAR * best.low_ratio) & (clusters.high_ratio < SIMILAR * best.high_ratio)
     points = clusters[similar & (clusters.blocks >= least_size)]
     if not len(points):
         return clusters.variance[:1], clusters.high[:1]  # the first cluster and not the best, as in the library
