@@ -1,6 +1,6 @@
 """Time every command, public function and method on a small and a ten times larger input, beside its peer or floor.
 
-Usage: python benchmarks/everything.py [--list] [WORD ...]. Words keep the rows whose names hold one of them.
+Usage: python benchmarks/everything.py [--list] [WORD ...] > tables.md. Words keep the rows whose names hold one.
 It prints Markdown, needs Linux and an idle machine, and is sized for twelve minutes on two cores. So the papers'
 experiments run only if a word chooses them, as `experiment` does. `data fetch` is not timed: the network sets its pace.
 """
@@ -35,7 +35,7 @@ from lowlight import UserError, metrics, synth
 from lowlight.methods import ENHANCERS, ESTIMATORS
 
 SIZES = {1: (480, 640), 10: (1518, 2024)}
-PHOTOS, FRAMES, STEPS, PATCHES = 6, 25, 15, 25_000  # all but the photos are ten times as many in the larger input
+PHOTOS, FRAMES, STEPS, PATCHES = 6, 25, 10, 25_000  # all but the photos are ten times as many in the larger input
 WARM_UP_SIDE = 160
 REPEAT_COMMAND_UNDER, REPEAT_FUNCTION_FOR, MOST_REPEATS = 2.0, 0.5, 12  # seconds, seconds and calls
 EXPERIMENTS = ("transfer", "denoise", "ablation nai2", "ablation progretinex")
