@@ -25,3 +25,9 @@ def test_a_function_of_several_inputs_may_change_the_channels_and_the_type(shape
     result = tiled(function, *inputs, tile=8, margin=2)
     torch.testing.assert_close(result, function(*inputs), atol=0, rtol=0)
     assert result.is_contiguous(memory_format=layout)
+
+
+def test_gradients_pass_through_tiles():
+    image = torch.linspace(0, 1, 3 * 20 * 30).view(1, 3, 20, 30).requires_grad_()
+    tiled(torch.square, image, tile=8, margin=2).sum().backward()
+    torch.testing.assert_close(image.grad, 2 * image.detach())

@@ -147,7 +147,7 @@ def test_a_missing_extra_is_one_line(monkeypatch, toolkit):
     for module in [name for name in sys.modules if "spandrel" in name]:
         monkeypatch.delitem(sys.modules, module)
     monkeypatch.setitem(sys.modules, "spandrel", None)
-    cure = 'pip install ".[models]"'
+    cure = "pip install spandrel"
     with pytest.raises(UserError) as refusal:
         enhance(torch.zeros(1, 3, 8, 8), "cidnet")
     assert cure in str(refusal.value)

@@ -15,7 +15,7 @@ try:
     from spandrel.architectures.HVICIDNet import HVICIDNet, HVICIDNetArch
     from spandrel.architectures.RetinexFormer import RetinexFormer, RetinexFormerArch
 except ModuleNotFoundError as error:
-    raise UserError('retinexformer and cidnet need the [models] extra: pip install ".[models]"') from error
+    raise UserError("retinexformer and cidnet need the package spandrel: pip install spandrel") from error
 
 
 def retinexformer() -> nn.Module:
