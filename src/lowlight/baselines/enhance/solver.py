@@ -130,7 +130,7 @@ def _sweep_down(diagonals: np.ndarray, system: Any, step: float, u: np.ndarray, 
 
 
 @_vectorised
-def _sweep_up(diagonals: np.ndarray, system: Any, z: np.ndarray, memory: float, d: np.ndarray) -> float:
+def _sweep_up(diagonals: np.ndarray, system: Any, z: np.ndarray, memory: np.float32, d: np.ndarray) -> float:
     """The second half of z = M⁻¹·r, and then d = z + memory·d. Returns d·A·d."""
     own, down, across, pivots = system
     energy = 0.0
@@ -155,7 +155,7 @@ def _diagonal(diagonals: np.ndarray, number: int) -> tuple[int, tuple[int, int, 
 
 
 @njit
-def _places(firsts: tuple[int, int, int], n: int) -> tuple[Any, ...]:
+def _places(firsts: tuple[int, int, int], n: Any) -> tuple[Any, ...]:
     """Of a diagonal's nth pixel, and of the cells above it, to its left, to its right and below it."""
     here, above, right = firsts
     return here + n, above + n, above + n + np.uint64(1), right + n, right + n + np.uint64(1)
