@@ -56,6 +56,13 @@ def test_training_gives_weights_that_the_method_runs_with(name, pairs):
     assert weights.read_header(path)["images"]
 
 
+@pytest.mark.parametrize(("name", "loss"), [("gladnet", "L1"), ("retinexnet", "relighting")])
+def test_validation_reports_the_methods_own_loss_and_no_other(name, loss, put_pairs):
+    put_pairs("set/low/{}.png", "set/high/{}.png", range(5))
+    validation = weights.read_header(train(name, "set", preset="quick", steps=2, batch=1))["training"]["validation"]
+    assert validation[loss].keys() == {"loss", "PSNR", "SSIM", "samples", "step"}
+
+
 def test_enlightengan_says_how_to_get_its_vgg(put_pairs):
     put_pairs("set/low/{}.png", "set/high/{}.png", range(3))
     with pytest.raises(UserError, match="toolkit data fetch vgg16"):

@@ -29,18 +29,32 @@ FILES = ("scores.csv", "summary.csv", "summary.md", "summary.tex", "report.html"
 
 @dataclass(frozen=True)
 class Results:
-    """A finished benchmark. `scores` has a row per measurement; it and `summary` become CSV files as they are."""
+    """A finished benchmark.
+
+    Attributes:
+        title: The benchmark's name in words.
+        scores: A row for each dataset, method and image, with a column for each metric. It is `scores.csv`.
+        summary: A row for each dataset and method. Each metric has its mean, the ends of that mean's 95 % interval
+            (`_low`, `_high`) and whether it beats all the others in a paired test (`_clear`). It is `summary.csv`.
+        tables: The tables as they are printed, each with its `title`, `frame` and `notes`.
+        notes: What holds for all the tables.
+        figures: The plots, by name. Each is also saved as NAME.png.
+        record: What `run.json` keeps: seeds, settings, and digests of the data and the weights.
+        failures: A line for each method or image that failed. The command's exit status is 1 if there are any.
+        captions: Those of the figures, by name.
+        files: Further text files, such as `paper.tex`, by name.
+    """
 
     title: str
     scores: pd.DataFrame
     summary: pd.DataFrame
     tables: Sequence[Table]
     notes: Sequence[str] = ()
-    figures: Mapping[str, Figure] = field(default_factory=dict)  # each is also saved as <key>.png
-    record: Mapping[str, Any] = field(default_factory=dict)  # for run.json: seeds, settings, hashes of weights
-    failures: Sequence[str] = ()  # one line each; the command's exit status is 1 if there are any
-    captions: Mapping[str, str] = field(default_factory=dict)  # of the figures
-    files: Mapping[str, str] = field(default_factory=dict)  # more text files, by name
+    figures: Mapping[str, Figure] = field(default_factory=dict)
+    record: Mapping[str, Any] = field(default_factory=dict)
+    failures: Sequence[str] = ()
+    captions: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)
     viewer: Callable[[Output], Mapping[str, Any]] | None = None  # writes the report's pictures: see llie/viewer.py
 
     @property

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ..support.errors import unknown_name
-from .app import Device, Force, Scheduler, Split, bench, show_results, split_list
+from .app import Bits, Device, Force, Scheduler, Split, bench, show_results, split_list
 
 # A command for each module of bench/experiments that needs no options of its own: its help, and its dataset's.
 EXPERIMENTS = {
@@ -22,7 +22,9 @@ Preset = Annotated[
     Literal["quick", "shipped", "paper"],
     typer.Option(help="quick (a minute), shipped (ten minutes on a CPU) or paper (for a GPU)."),
 ]
-Seeds = Annotated[int | None, typer.Option(help="How many times to train each network.  [default: the preset's]")]
+Seeds = Annotated[
+    int | None, typer.Option(min=1, max=100, help="How many times to train each network.  [default: the preset's]")
+]
 Out = Annotated[Path | None, typer.Option(help="Running again resumes there.  [default: in results/]", metavar="DIR")]
 Metrics = Annotated[str | None, typer.Option(help="Further metrics, such as ssim_luma or (with the iqa extra) niqe.")]
 
@@ -33,6 +35,7 @@ def run_experiment(
     seeds: int | None,
     metrics: str | None,
     out: Path | None,
+    bits: int | None,
     device: str,
     scheduler: str | None,
     force: bool,
@@ -40,9 +43,17 @@ def run_experiment(
 ) -> None:
     """Run `plan(preset, **choices)` of the module that the benchmark's name ends with."""
     from ..bench.runner import run
+    from ..metrics import get_metric
+    from ..support.devices import pick_device
 
+    # A plan reads its datasets and may calibrate, so what can be refused without it is refused first.
+    further = [] if metrics is None else [get_metric(metric).name for metric in split_list(metrics, "--metrics")]
+    if not scheduler:
+        pick_device(device)
+    if bits:
+        choices["bits"] = bits
     experiment = import_module(f"..bench.experiments.{name.rpartition('-')[2]}", __package__).plan(preset, **choices)
-    benchmark = experiment.benchmark(name, preset, seeds, [] if metrics is None else split_list(metrics, "--metrics"))
+    benchmark = experiment.benchmark(name, preset, seeds, further)
     out = out or Path("results", name)
     show_results(run(benchmark, out, force=force, device=device, scheduler=scheduler), out)
 
@@ -56,11 +67,12 @@ def _add_command(name: str, about: str, about_dataset: str) -> None:
         split: Split = "test",
         metrics: Metrics = None,
         out: Out = None,
+        bits: Bits = None,
         device: Device = "auto",
         scheduler: Scheduler = None,
         force: Force = False,
     ) -> None:
-        run_experiment(name, preset, seeds, metrics, out, device, scheduler, force, dataset=dataset, split=split)
+        run_experiment(name, preset, seeds, metrics, out, bits, device, scheduler, force, dataset=dataset, split=split)
 
 
 for _name, _helps in EXPERIMENTS.items():
@@ -81,6 +93,7 @@ def ablation(
     split: Split = "test",
     metrics: Metrics = None,
     out: Out = None,
+    bits: Bits = None,
     device: Device = "auto",
     scheduler: Scheduler = None,
     force: Force = False,
@@ -89,4 +102,4 @@ def ablation(
     if method not in ABLATIONS:
         raise unknown_name("ablation", method, ABLATIONS)
     name = f"ablation-{method}"
-    run_experiment(name, preset, seeds, metrics, out, device, scheduler, force, dataset=dataset, split=split)
+    run_experiment(name, preset, seeds, metrics, out, bits, device, scheduler, force, dataset=dataset, split=split)

@@ -43,10 +43,10 @@ def llie(
     """Compare low-light enhancers, yours included, on paired or unpaired photos."""
     if preset and not train:
         raise UserError("--preset is the recipe for --train: add --train, or leave --preset out")
-    from ..bench.llie.benchmark import run_benchmark
+    from ..bench.llie.benchmark import benchmark
     from ..data.catalogue import name_or_sample
 
-    results = run_benchmark(
+    results = benchmark(
         [name_or_sample("lol")] if dataset is None else split_list(dataset, "--dataset"),
         split_list(methods, "--methods"),
         out=out,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .app import Device, Force, Scheduler, Split, bench, split_list
+from .app import Bits, Device, Force, Scheduler, Split, bench, split_list
 from .bench_experiments import Metrics, Out, Preset, Seeds, run_experiment
 
 
@@ -21,6 +21,7 @@ def transfer(
     split: Split = "test",
     metrics: Metrics = None,
     out: Out = None,
+    bits: Bits = None,
     device: Device = "auto",
     scheduler: Scheduler = None,
     force: Force = False,
@@ -28,4 +29,4 @@ def transfer(
     """Train one small network on each source of data, and score it on real pairs."""
     datasets = None if dataset is None else split_list(dataset, "--dataset")
     choices = {"dataset": datasets, "split": split, "sources": split_list(sources, "--sources")}
-    run_experiment("transfer", preset, seeds, metrics, out, device, scheduler, force, **choices)
+    run_experiment("transfer", preset, seeds, metrics, out, bits, device, scheduler, force, **choices)

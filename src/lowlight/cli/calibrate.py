@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .app import Force, app, fail_on, say
+from .app import Bits, Force, app, fail_on, say
 
 
 @app.command(epilog="Example: toolkit calibrate night/ --out camera.json")
@@ -17,11 +17,12 @@ def calibrate(
     references: Annotated[
         bool, typer.Option("--references", help="Of a set of pairs, use the references too.")
     ] = False,
+    bits: Bits = None,
     force: Force = False,
 ) -> None:
     """Fit a camera to your dark photos, for synth and darken's --camera."""
     from ..synth.calibration.report import calibrate_files
 
-    report = calibrate_files(photos, out, references=references, force=force)
+    report = calibrate_files(photos, out, references=references, bits=bits, force=force)
     say(*report.findings, "", *report.lines, "", f"Wrote {out}; see {report.picture} for how well it fits.")
     fail_on(report.skipped)

@@ -17,7 +17,15 @@ _decoding = 0
 
 
 def allow_muting() -> None:
-    """Give `sys.stderr` a descriptor of its own, so that no thread's message is lost while another decodes."""
+    """Let this package silence the warnings that libpng, libjpeg and LibRaw print while it reads a file.
+
+    The `toolkit` command does this. In your own program, call it once at the start. It changes the whole process:
+    `sys.stderr` gets a file descriptor of its own, so that no thread's message is lost while another decodes.
+
+    Examples:
+        >>> from lowlight.data.chatter import allow_muting
+        >>> allow_muting()
+    """
     global _terminal
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # we report an unreadable file ourselves
     warnings.filterwarnings("ignore", module="PIL")  # flawed EXIF

@@ -53,13 +53,30 @@ def check_peak(subject: str, peak: int | None) -> None:
 
 
 def read_image(path: str | os.PathLike[str], *, bits: int | None = None) -> np.ndarray:
-    """Read a photo as H×W×3 sRGB, upright: uint16 if the file holds more than 8 bits, else uint8.
+    """Read a photo as it is meant to look: upright, in RGB order and in sRGB.
 
     Colour profiles are applied, and a file that is untagged or tagged sRGB keeps its exact values. Wholly transparent
     pixels are black. RAW files are developed with the camera's white balance and no brightening, so a dark frame stays
     dark. Radiance and float TIFF files hold linear light, and are shown with white at 1.
 
-    `bits` is the depth of samples that lie unscaled in a 16-bit file which does not state it: 12 makes 4095 white.
+    Args:
+        path: The file. Its format is recognised by its content, but a RAW file needs its own extension.
+        bits: The depth, from 8 to 16, of samples that lie unscaled in a 16-bit file which does not state it. With 12,
+            a sample of 4095 is white. Other files are not affected.
+
+    Returns:
+        An H×W×3 array, also for a grey file: uint16 if the file holds more than 8 bits, and otherwise uint8.
+
+    Raises:
+        UserError: The file is missing, damaged, in an unsupported format or over 250 megapixels.
+
+    Examples:
+        >>> import numpy as np
+        >>> import lowlight
+        >>> lowlight.write_image("twelve.png", np.full((2, 4), 4095, np.uint16))
+        >>> image = lowlight.read_image("twelve.png", bits=12)
+        >>> image.shape, int(image.max())
+        ((2, 4, 3), 65535)
     """
     return open_photo(path, bits=bits).pixels
 
@@ -86,7 +103,23 @@ def open_scene(path: str | os.PathLike[str], *, raw_as_light: bool = True, bits:
 
 
 def write_image(path: str | os.PathLike[str], image: np.ndarray) -> None:
-    """Write an RGB or grey image in the format of the path's extension. PNG and TIFF keep 16 bits."""
+    """Write an image. A file of that name is replaced, but only once the new one is complete.
+
+    Args:
+        path: The file, whose extension chooses the format: PNG, TIFF, JPEG, WebP or BMP. Missing folders are made.
+        image: An H×W or H×W×3 RGB array of uint8, uint16 or floats on 0..1. PNG and TIFF keep the 16 bits of uint16;
+            the other formats hold 8.
+
+    Raises:
+        UserError: The array is not an image, or the format cannot be written.
+
+    Examples:
+        >>> import lowlight
+        >>> from skimage import data
+        >>> lowlight.write_image("copies/coffee.png", data.coffee())
+        >>> bool((lowlight.read_image("copies/coffee.png") == data.coffee()).all())
+        True
+    """
     check_image(image)
     write_bytes(Path(path), encode_image(image, Path(path).suffix))
 

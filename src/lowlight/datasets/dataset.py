@@ -27,7 +27,13 @@ class SizeMismatch(UserError):
 
 @dataclass(frozen=True)
 class Item:
-    """A dark photo and, in a paired set, its reference. `name` is unique in its split, and may hold slashes."""
+    """The files of one dark photo and, in a paired set, of its reference.
+
+    Attributes:
+        name: Unique in its split. It may hold slashes.
+        low: The dark photo's file.
+        high: The reference's file, or None in an unpaired set.
+    """
 
     name: str
     low: Path
@@ -45,7 +51,14 @@ class Item:
         return [self.low, self.high] if self.high else [self.low]
 
     def read(self) -> tuple[np.ndarray, np.ndarray | None]:
-        """The dark photo and its reference (or None), as H×W×3 RGB arrays of one size: see `read_image`."""
+        """Decode both files, as `read_image` does.
+
+        Returns:
+            The dark photo and its reference, which is None in an unpaired set. Both are H×W×3 RGB, uint8 or uint16.
+
+        Raises:
+            UserError: A file cannot be read, or the two differ in size.
+        """
         low, *high = (photo.pixels for photo in self._open())
         return low, high[0] if high else None
 
@@ -83,10 +96,22 @@ class Case:
 
 @dataclass(frozen=True)
 class Dataset:
-    """One split of a set of photos. In a set of clean photos, such as `cbsd68`, `low` is the clean photo.
+    """One split of a set of photos, as `load_dataset` returns it.
 
     `dataset[i]` is a dict of `name`, `low` and, in a paired set, `clean`: H×W×3 RGB arrays of uint8 or uint16, under
-    the keys of a patch set. A DataLoader batches them if they are of one size.
+    the keys of a patch set. A torch `DataLoader` batches them if they are of one size. In a set of clean photos, such
+    as `cbsd68`, `low` is the clean photo.
+
+    Attributes:
+        name: Its name in the catalogue, or its folder's.
+        items: The files of each photo or pair.
+        split: The split that it holds.
+
+    Examples:
+        >>> import lowlight
+        >>> dataset = lowlight.load_dataset("sample")
+        >>> dataset.describe(), sorted(dataset[0])
+        ('sample: 5 synthetic pairs', ['clean', 'low', 'name'])
     """
 
     name: str
@@ -109,6 +134,7 @@ class Dataset:
 
     @property
     def paired(self) -> bool:
+        """Whether its photos have references."""
         return self.items[0].high is not None
 
     @property
@@ -117,6 +143,7 @@ class Dataset:
 
     @property
     def files(self) -> list[Path]:
+        """Each dark photo's path, followed by that of its reference if it has one."""
         return [path for item in self.items for path in item.files]
 
     def identity(self) -> Any:

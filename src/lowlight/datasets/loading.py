@@ -31,18 +31,27 @@ SPLITS = (*SPLIT_WORDS, "development", "all")
 
 
 def load_dataset(name_or_folder: Source, split: str = "test", *, bits: int | None = None) -> Dataset:
-    """One split of a dataset, sorted by name. No image is decoded until it is asked for.
+    """Open one split of a dataset. No image is decoded until it is asked for.
 
     Args:
-        name_or_folder: A name from `toolkit data list`, a folder, or a `pairs.csv`. A Dataset is returned as it is.
+        name_or_folder: A name from `toolkit data list`, a folder, or a `pairs.csv`. A `Path` is never taken for a
+            name. A `Dataset` is returned as it is.
         split: "test", "train", "validation", "development" (the training files with none held out) or "all".
             Validation is every fifth training scene, unless it has its own folder. A folder with no splits is all
             "test", and its "train" and "validation" are cut in the same way.
         bits: The depth of samples that lie unscaled in 16-bit files: see `read_image`.
 
-    >>> dataset = load_dataset("sample")
-    >>> len(dataset), dataset[0]["low"].shape
-    (5, (512, 512, 3))
+    Returns:
+        The photos, sorted by name. It has a length and takes an index, so a torch `DataLoader` accepts it.
+
+    Raises:
+        UserError: The dataset or the split is not there, or its files cannot be paired.
+
+    Examples:
+        >>> import lowlight
+        >>> dataset = lowlight.load_dataset("sample")
+        >>> len(dataset), dataset[0]["name"], dataset[0]["low"].shape
+        (5, 'astronaut', (512, 512, 3))
     """
     if bits is not None:
         return load_dataset(name_or_folder, split).with_bits(bits)

@@ -1,4 +1,4 @@
-"""Any metric of pyiqa, whose needs the `iqa` extra installs."""
+"""Any metric of pyiqa. The `iqa` extra installs its dependencies."""
 
 import contextlib
 import functools
@@ -15,7 +15,7 @@ from ..support.arrays import check_image
 from ..support.errors import UserError, out_of_memory
 from .planes import check_pair
 
-INSTALL = "install the [iqa] extra and pyiqa, in the two steps that docs/metrics.md gives"
+INSTALL = "install the [iqa] extra and pyiqa, in the two steps that docs/guide/install.md gives"
 
 
 def configurations() -> Mapping[str, Mapping[str, Any]]:

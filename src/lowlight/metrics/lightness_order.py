@@ -11,10 +11,27 @@ SHORT_SIDE_SAMPLES = 50
 
 
 def loe(image: np.ndarray, dark: np.ndarray) -> float:
-    """How many sample points change their order of lightness with a given one, on average. Lower is better.
+    """The lightness order error (Wang, Zheng, Hu and Li 2013). Lower is better.
 
     Lightness is the 8-bit channel maximum under a 15×15 local maximum, sampled about 50 times along the short side.
-    `dark` is the enhancer's input. The score grows with the number of samples, and so with the aspect ratio.
+
+    Args:
+        image: The enhanced image. An H×W or H×W×3 RGB array of uint8, uint16 or floats on 0..1.
+        dark: The enhancer's input, of the same shape.
+
+    Returns:
+        How many sample points change their order of lightness with a given one, on average. It grows with the number
+            of samples, and so with the aspect ratio.
+
+    Raises:
+        UserError: The shapes differ, or an array is not an image.
+
+    Examples:
+        >>> import numpy as np
+        >>> from lowlight.metrics import loe
+        >>> dark = np.tile(np.arange(100, dtype=np.uint8), (100, 1))
+        >>> loe(2 * dark, dark)  # a rising curve keeps the order
+        0.0
     """
     check_pair(image, dark)
     before, after = _sample_lightness(dark), _sample_lightness(image)

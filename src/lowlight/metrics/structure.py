@@ -12,9 +12,26 @@ STRIP_ROWS = 128  # keeps the working planes in the cache, and memory flat on la
 
 
 def ssim(image: np.ndarray, reference: np.ndarray) -> float:
-    """The mean of the channels' SSIM: an 11×11 Gaussian window, population moments, the valid region, full size.
+    """The structural similarity (Wang, Bovik, Sheikh and Simoncelli 2004), as the mean over the channels.
 
-    Along a side shorter than 11, the window is cut to the longest odd length that fits.
+    It takes an 11×11 Gaussian window of σ = 1.5 and population moments, over the valid region and at full size. Along
+    a side shorter than 11, the window is cut to the longest odd length that fits.
+
+    Args:
+        image: An H×W or H×W×3 RGB array of uint8, uint16 or floats on 0..1.
+        reference: The true image, of the same shape. Its type may differ.
+
+    Returns:
+        A score from −1 to 1, which identical images reach.
+
+    Raises:
+        UserError: The shapes differ, or an array is not an image.
+
+    Examples:
+        >>> import numpy as np
+        >>> from lowlight.metrics import ssim
+        >>> round(ssim(np.full((16, 16), 0.25), np.full((16, 16), 0.5)), 3)
+        0.8
     """
     check_pair(image, reference)
     first, second = np.atleast_3d(image), np.atleast_3d(reference)
@@ -22,7 +39,27 @@ def ssim(image: np.ndarray, reference: np.ndarray) -> float:
 
 
 def ssim_luma(image: np.ndarray, reference: np.ndarray) -> float:
-    """`ssim` of the unrounded luma. It ignores colour noise, so it runs 0.1 to 0.2 higher on noisy outputs."""
+    """`ssim` of the unrounded luma, 0.299 R + 0.587 G + 0.114 B.
+
+    It is blind to colour noise, so it is higher than `ssim` on noisy outputs. Papers call either one "SSIM".
+
+    Args:
+        image: An H×W or H×W×3 RGB array of uint8, uint16 or floats on 0..1.
+        reference: The true image, of the same shape. Its type may differ.
+
+    Returns:
+        A score from −1 to 1, which identical images reach.
+
+    Raises:
+        UserError: The shapes differ, or an array is not an image.
+
+    Examples:
+        >>> import numpy as np
+        >>> from lowlight.metrics import ssim_luma
+        >>> red, grey = np.full((16, 16, 3), (1.0, 0, 0)), np.full((16, 16, 3), 0.299)
+        >>> round(ssim_luma(red, grey), 3)
+        1.0
+    """
     check_pair(image, reference)
     return _plane_ssim(luma(image), luma(reference))
 

@@ -19,7 +19,21 @@ from .structure import ssim, ssim_luma
 
 @dataclass(frozen=True)
 class Metric:
-    """`function` takes the enhanced image and then, if `needs` names one, the reference or the dark input."""
+    """A metric, with how to call it and how to read it.
+
+    Args:
+        name: Its column in the benchmarks' files.
+        function: It takes the enhanced image and then, if `needs` names one, the reference or the dark input.
+        needs: "reference", "input" or None.
+        higher_is_better: Its direction.
+        digits: The decimals that are worth printing.
+        note: What it measures, in a phrase.
+
+    Examples:
+        >>> from lowlight.metrics import METRICS
+        >>> METRICS["loe"].needs, METRICS["loe"].higher_is_better
+        ('input', False)
+    """
 
     name: str
     function: Callable[..., float]
@@ -30,6 +44,7 @@ class Metric:
 
     @property
     def arrow(self) -> str:
+        """`↑` if higher is better, and otherwise `↓`."""
         return "↑" if self.higher_is_better else "↓"
 
     @property
@@ -38,7 +53,26 @@ class Metric:
         return f"{self.name}: {self.note}; {'higher' if self.higher_is_better else 'lower'} is better."
 
     def score(self, output: np.ndarray, *, dark: np.ndarray, reference: np.ndarray | None = None) -> float:
-        """Score an enhancer's output as the benchmarks do: on 8-bit images."""
+        """Score an enhancer's output as the benchmarks do: with every image rounded to 8 bits first.
+
+        Args:
+            output: An H×W or H×W×3 RGB array of uint8, uint16 or floats on 0..1.
+            dark: The enhancer's input, of the same shape.
+            reference: The true image, of the same shape, if there is one.
+
+        Returns:
+            The score, in the metric's own unit.
+
+        Raises:
+            UserError: The metric needs a reference and there is none, or the images cannot be compared.
+
+        Examples:
+            >>> import numpy as np
+            >>> from lowlight.metrics import METRICS
+            >>> dark, output, reference = (np.full((8, 8), level) for level in (0.0, 0.2, 0.4))
+            >>> round(METRICS["psnr"].score(output, dark=dark, reference=reference), 2)
+            13.98
+        """
         images = [output]
         if self.needs == "input":
             images.append(dark)
@@ -61,6 +95,7 @@ METRICS = {metric.name: metric for metric in (
     Metric("eme", eme, None, True, 1, "contrast within 8×8 blocks, which noise also raises"),
     Metric("de", de, None, True, 3, "entropy of the grey histogram, in bits"),
 )}
+"""The built-in metrics, by name."""
 # fmt: on
 _PYIQA_NOTES = {
     "lpips": "perceptual distance from the reference in AlexNet's features, by pyiqa",
@@ -71,7 +106,23 @@ _PYIQA_NOTES = {
 
 
 def get_metric(name: str, *, device: str = "cpu") -> Metric:
-    """A built-in metric, or else pyiqa's of that name, which runs on `device` and is loaded here to fail early."""
+    """Find a metric by its name.
+
+    Args:
+        name: A key of `METRICS`, or else the name of one of pyiqa's metrics, such as "niqe" or "lpips".
+        device: Where pyiqa's metric runs: "cpu", "cuda" or "cuda:N". The built-in ones always run on the CPU.
+
+    Returns:
+        The metric. One of pyiqa's is already loaded, so that missing weights are noticed before any work is done.
+
+    Raises:
+        UserError: The name is unknown, or pyiqa or its weights are missing.
+
+    Examples:
+        >>> from lowlight.metrics import get_metric
+        >>> get_metric("de").legend
+        'de: entropy of the grey histogram, in bits; higher is better.'
+    """
     if name in METRICS:
         return METRICS[name]
     known = iqa.configurations()

@@ -1,6 +1,5 @@
 """How GLADNet is trained: L1 against the reference, with a weight for each colour."""
 
-from dataclasses import replace
 from functools import partial
 
 import torch
@@ -28,7 +27,7 @@ def plan(preset: str, data: TrainingData) -> tuple[GLADNet, list[Phase]]:
         )
     else:
         objective = Objective("L1", network, partial(loss, network, WINDOW), muon(0.01))
-    return network, [replace(plain, steps=steps, objectives=[objective], channels_last=True)]
+    return network, [supervised.with_objective(plain, network, objective, steps)]
 
 
 def loss(network: GLADNet, window: int, batch: Batch) -> torch.Tensor:

@@ -50,17 +50,18 @@ def train(
     force: bool = False,
     **options: Any,
 ) -> Path:
-    """Train an enhancer, and return the path of its weights, which record the images that they have seen.
+    """Train an enhancer, as `toolkit train` does.
 
-    It is checked on held-out data as it goes, and the weights with the lowest loss there are kept.
+    It is checked on held-out data as it goes, and the weights with the lowest loss there are kept. They record the
+    images that they have seen, so that `benchmark` never scores them on those. The same call resumes a stopped run.
 
     Args:
-        method: A trainable method's name; or a module from N×3×H×W dark images on 0..1 to bright ones, which is
-            trained in place and left on `device`; or its class, or `module:Class`. `module:Class@FILE` fine-tunes.
-        data: A dataset's name, a folder, a Dataset or a patch set, or a list of them. Test splits are never read.
-        preset: "quick", "shipped" or "paper".
-        out: The folder for the weights, `loss.png` and the checkpoint; by default `runs/METHOD-PRESET`. The same run
-            is resumed there.
+        method: A trainable method's name; or a torch module from N×3×H×W dark images on 0..1 to bright ones, which is
+            trained in place and left on `device`; or its class, or "module:Class". "module:Class@FILE" fine-tunes.
+        data: A dataset's name, a folder, a `Dataset` or a patch set, or a list of them. Test splits are never read.
+            By default it is the method's usual set, or "sample" if that is absent.
+        preset: "quick" (to try it), "shipped" (as the package's weights were made) or "paper" (meant for a GPU).
+        out: The folder for the weights, `loss.png` and the checkpoint. By default `runs/METHOD-PRESET`.
         steps: Scale the preset to about this many steps.
         whole: Train on the validation data too, as papers do, and keep the last weights.
         bits: The depth of samples that lie unscaled in 16-bit files: see `read_image`.
@@ -68,9 +69,26 @@ def train(
         device: "auto", "cpu", "cuda", "cuda:N" or "mps".
         deterministic: Use only the GPU kernels that repeat exactly, which are slower.
         force: Start afresh, replacing whatever is in the way.
-        options: `batch`, for each device. For a module or a supervised baseline also `crop` (128), `lr` (2e-4),
-            `loss` ("l1", "charbonnier", "mse", "ssim", a sum such as "l1+0.2*ssim", or a function of the output and
-            the reference) and `camera` ("generic"), which darkens clean photos.
+        **options: `batch`, the samples in a step on each device. For a module or a supervised baseline also:
+
+            - `crop`: the side of the crops, 128 pixels by default.
+            - `lr`: Adam's highest learning rate, 2e-4 by default.
+            - `loss`: "l1" (the default), "charbonnier", "mse", "ssim", a sum such as "l1+0.2*ssim", or a function of
+              the output and the reference.
+            - `camera`: what darkens clean photos, "generic" by default.
+
+    Returns:
+        The path of the weights, a `.safetensors` file.
+
+    Raises:
+        UserError: The method cannot be trained on this data, `out` holds another run, or the loss stops being finite.
+
+    Examples:
+        >>> import lowlight
+        >>> import torch
+        >>> network = torch.nn.Conv2d(3, 3, 3, padding=1)
+        >>> lowlight.train(network, "sample", steps=10, crop=32, out="run").name
+        'Conv2d.safetensors'
     """
     _check(preset, steps, options)
     entry, place = _trainable(method), pick_device(device)

@@ -1,6 +1,5 @@
 """How RetinexNet is trained: first the decomposition, on both photos of each pair, and then the relighting."""
 
-from dataclasses import replace
 from functools import partial
 
 import torch
@@ -27,7 +26,7 @@ def plan(preset: str, data: TrainingData, *, port: bool = False) -> tuple[Retine
     second = Objective("relighting", network.relighting, partial(relighting_loss, network), optimizer, schedule)
     return network, [
         Phase(STEPS[preset][0], plain.batch_size, plain.draw, [first]),
-        replace(plain, steps=STEPS[preset][1], objectives=[second], channels_last=True),
+        supervised.with_objective(plain, network, second, STEPS[preset][1]),
     ]
 
 

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -61,11 +62,24 @@ def plan(
 
     def figures(batch: Batch) -> dict[str, torch.Tensor]:
         output = call_padded(network, batch["low"])
-        pair = output.clamp(0, 1), batch["clean"]
-        return {name_loss(loss): measure(output, batch), "PSNR": losses.psnr(*pair), "SSIM": losses.ssim(*pair)}
+        return {name_loss(loss): measure(output, batch)} | _fidelity(output, batch)
 
     objectives = [Objective(name_loss(loss), network, objective, adam(lr))]
     return network, [Phase(STEPS[preset], batch, one_of(*sources), objectives, channels_last=False, figures=figures)]
+
+
+def with_objective(phase: Phase, network: nn.Module, objective: Objective, steps: int) -> Phase:
+    """A phase of `plan` under a method's own loss. Its validation then reports that loss, PSNR and SSIM."""
+
+    def figures(batch: Batch) -> dict[str, torch.Tensor]:
+        return _fidelity(call_padded(network, batch["low"]), batch)
+
+    return replace(phase, steps=steps, objectives=[objective], channels_last=True, figures=figures)
+
+
+def _fidelity(output: torch.Tensor, batch: Batch) -> dict[str, torch.Tensor]:
+    pair = output.clamp(0, 1), batch["clean"]
+    return {"PSNR": losses.psnr(*pair), "SSIM": losses.ssim(*pair)}
 
 
 def _source(data: TrainingData, crop: int, camera: CameraLike) -> BatchSource:

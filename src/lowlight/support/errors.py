@@ -14,9 +14,18 @@ _NO_MEMORY = re.compile(
 
 
 class UserError(ValueError):
-    """Bad input. The message is one line that names the cause and the cure.
+    """A mistake in the input: a bad argument, a missing or damaged file, or an output that is in the way.
 
-    It names an argument in backticks, as `out` or `force=True`, which the command line shows as that option.
+    The message is one line that names the cause and the cure. It names an argument in backticks, as `out` or
+    `force=True`, which the command line shows as that option.
+
+    Examples:
+        >>> import lowlight
+        >>> try:
+        ...     lowlight.read_image("missing.png")
+        ... except lowlight.UserError as error:
+        ...     print(error)
+        missing.png is not a file: check the path
     """
 
 

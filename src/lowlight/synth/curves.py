@@ -18,13 +18,28 @@ CHOICES = f"a DoRF number from 1 to {DORF_CURVES}, srgb, gamma:G, scurve:G:S or 
 
 
 def load_curve(name: str) -> Curve:
-    """The response curve f of this name.
+    """Find a camera response curve by its name.
 
-    Numbers count from 1 in DoRF (Grossberg and Nayar, TPAMI 2004). 50 and 60 are built in, and the others are read from
-    the data home. `scurve:G:S` is a gamma curve with a linear foot, bent by S (0..1) into a toe and a shoulder.
+    Args:
+        name: One of these.
 
-    >>> round(float(load_curve("srgb")(np.array(0.18))), 3)
-    0.461
+            - "1" to "201": that curve of DoRF (Grossberg and Nayar, TPAMI 2004). "50" and "60" are built in, and the
+              others need `toolkit data fetch dorf`.
+            - "srgb", or "gamma:G" with G from 0.2 to 5.
+            - "scurve:G:S": a gamma curve with a linear foot, bent by S (0 to 1) into a toe and a shoulder.
+            - The path of a table with two columns, irradiance and brightness.
+
+    Returns:
+        A rising function from an array of linear light on 0..1 to the displayed values on 0..1.
+
+    Raises:
+        UserError: The name is unknown, DoRF is missing, or the table is not a rising curve that reaches white.
+
+    Examples:
+        >>> import numpy as np
+        >>> from lowlight.synth import load_curve
+        >>> load_curve("srgb")(np.array([0, 0.18, 1])).round(3).tolist()
+        [0.0, 0.461, 1.0]
     """
     if (number := dorf_number(name)) is not None:
         if not 1 <= number <= DORF_CURVES:

@@ -25,21 +25,33 @@ def darken(
     linear: bool = False,
     **changes: Any,
 ) -> Image:
-    """A dark, noisy version of an image, of the same kind, shape and type.
+    """Photograph a well-exposed image again in low light, with a simulated camera.
 
     Args:
         image: A PIL image, an H×W or H×W×C array, or a C×H×W tensor, with C 1 or 3; uint8, uint16 or floats on 0..1.
             Further axes in front make a batch, in which each sample has its own draw.
-        camera: `generic`, `eq8`, a profile's path or a `Camera`. The default is `generic`, or `eq8` if `changes` holds
+        camera: "generic", "eq8", a profile's path or a `Camera`. The default is "generic", or "eq8" if `changes` holds
             any of `t`, `crf`, `pattern`, `sigma_s`, `sigma_c` and `demosaic`.
-        seed: Without one, every call draws afresh.
-        sequence: The axis before the image's own is time, as in a torchvision Video. Its frames share one draw of the
-            settings, and each has new noise.
+        seed: A number from 0 up, a sequence of them or a NumPy generator. Without one, every call draws afresh.
+        sequence: The axis before the image's own is time, as in a torchvision `Video`. Its frames share one draw of
+            the settings, and each has new noise.
         linear: The image holds floats in linear light, and what lies above white (1) is kept as highlights.
-        changes: Fields of `Camera`, each a number or a range.
+        **changes: Fields of `Camera` to replace, such as `exposure=0.03` or `exposure=(0.01, 0.1)`.
 
-    >>> darken(np.full((4, 4, 3), 200, np.uint8), t=0.25, sigma_s=0, sigma_c=0)[0, 0].tolist()
-    [50, 50, 50]
+    Returns:
+        The dark, noisy image, of the same kind, shape and type. It is aligned with the input.
+
+    Raises:
+        UserError: The image has another shape or range, or a setting is unknown or outside its limits.
+
+    Examples:
+        >>> import numpy as np
+        >>> from lowlight.synth import darken
+        >>> grey = np.full((32, 32, 3), 200, np.uint8)
+        >>> darken(grey, "generic", exposure=0.03, seed=0).shape
+        (32, 32, 3)
+        >>> darken(grey, t=0.25, sigma_s=0, sigma_c=0)[0, 0].tolist()  # Eq. 8, without its noise
+        [50, 50, 50]
     """
     return photograph(image, camera, seed=seed, sequence=sequence, linear=linear, **changes)["low"]
 
@@ -54,14 +66,35 @@ def photograph(
     linear: bool = False,
     **changes: Any,
 ) -> dict[str, Any]:
-    """Like `darken`, but a dict: `low`, `sigma`, what `also` names, and the drawn settings.
+    """Like `darken`, but also return the noise level, the drawn settings and, if asked, the noise-free image.
 
-    `dark` is the noise-free dark image as float32 on 0..1. `mosaic` is the noisy Bayer frame as uint16, and comes with
-    the noise-free `dark_mosaic`. They are tensors if the image is one, and otherwise arrays. Of a batch, each setting
-    is an array over its samples.
+    One image's settings, passed back with the same camera and seed, give the same picture.
 
-    One image's settings, passed back with the same camera and seed, give the same picture. If the seed had to be drawn,
-    it is among them, as `seed`.
+    Args:
+        image: As in `darken`.
+        camera: As in `darken`.
+        seed: As in `darken`.
+        also: Any of "dark" and "mosaic", which add the entries of those names.
+        sequence: As in `darken`.
+        linear: As in `darken`.
+        **changes: Fields of `Camera` to replace, each a number or a range.
+
+    Returns:
+        A dict. `low` is what `darken` returns, and `sigma` is the RMS of its noise, on 0..1. `dark` is the noise-free
+            dark image as float32 on 0..1. `mosaic` is the noisy H×W Bayer frame as uint16, with black at 16384 and
+            white at 49152, and comes with the noise-free `dark_mosaic`. These are tensors if the image is one, and
+            otherwise arrays. The other entries are the drawn fields of `Camera`, and `seed` if that had to be drawn.
+            Of a batch, each setting is an array over its samples.
+
+    Raises:
+        UserError: As in `darken`.
+
+    Examples:
+        >>> import numpy as np
+        >>> from lowlight.synth import photograph
+        >>> result = photograph(np.full((32, 48, 3), 180, np.uint8), "generic", exposure=0.05, also=["dark"], seed=1)
+        >>> result["exposure"], result["low"].dtype, result["dark"].dtype
+        (0.05, dtype('uint8'), dtype('float32'))
     """
     frames, ranges = Frames(image, sequence), checked_camera(camera or default_camera(changes), **changes)
     drawn = {}
@@ -94,5 +127,19 @@ def checked_camera(camera: CameraLike, **changes: Any) -> Camera:
 
 
 def sample_pair(clean: np.ndarray, index: int) -> np.ndarray:
-    """The dark image of the `sample` set's photo number `index`."""
+    """Darken a photo as the built-in dataset `sample` does: a short exposure with mild noise.
+
+    Args:
+        clean: An image, as in `darken`.
+        index: The seed, which in `sample` is the photo's number.
+
+    Returns:
+        The dark image, of the same shape and type.
+
+    Examples:
+        >>> import numpy as np
+        >>> from lowlight.synth import sample_pair
+        >>> bool(sample_pair(np.full((32, 32, 3), 128, np.uint8), 0).mean() < 64)
+        True
+    """
     return darken(clean, SAMPLE_CAMERA, seed=index)

@@ -18,10 +18,30 @@ MAX_OPEN_SHARDS = 200
 
 
 class PatchSet:
-    """One split of a file from `toolkit synth`, as a map-style dataset. It needs no torch, and suits DataLoader.
+    """One split of a file from `synthesize` or `toolkit synth`, as a map-style dataset.
 
-    `patches[i]` is a dict of the row's columns: P×P×3 uint8 arrays and NumPy scalars. A slice or an array of indices
-    gives a dict of stacked rows. `columns` limits the keys. Rows are grouped by photo, so shuffle them for training.
+    `patches[i]` is a dict of the row's columns: `low` and `clean` as P×P×3 uint8 RGB arrays, and the drawn settings
+    as NumPy scalars. A slice or an array of indices gives a dict of stacked rows. Rows are grouped by photo, so shuffle
+    them for training. The file is mapped into memory. It needs no torch, and is safe in a `DataLoader`'s workers.
+
+    Args:
+        path: The HDF5 file.
+        split: "train" or "test".
+        columns: The keys of each row. By default all that the file holds; fewer are read faster.
+
+    Attributes:
+        columns (dict[str, np.dtype]): The type of each key, which includes the shape of one row.
+        recipe (dict[str, Any]): The settings that the file was made with.
+        sources (list[str]): The photos' names, which the column `source` numbers.
+
+    Raises:
+        UserError: The file or one of its shards is missing or damaged, or a split or column is unknown.
+
+    Examples:
+        >>> from lowlight.synth import PatchSet, synthesize
+        >>> patches = PatchSet(synthesize("set.h5", images="sample", n=100).path, columns=["low", "t"])
+        >>> len(patches), sorted(patches[0]), patches[10:20]["low"].shape
+        (80, ['low', 't'], (10, 32, 32, 3))
     """
 
     def __init__(

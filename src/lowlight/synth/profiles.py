@@ -20,10 +20,23 @@ CameraLike = Camera | str | os.PathLike[str]
 
 
 def load_camera(camera: CameraLike = "eq8", **changes: Any) -> Camera:
-    """`eq8`, `generic`, a profile's path or a `Camera`, with any of its fields changed.
+    """Find a camera by its name or read its profile, and change any of its settings.
 
-    >>> load_camera("eq8", crf=50, t=(0.1, 0.3)).t
-    (0.1, 0.3)
+    Args:
+        camera: "eq8", "generic", the path of a profile from `toolkit calibrate` or `save_camera`, or a `Camera`.
+        **changes: Fields of `Camera` to replace. Unlike with `dataclasses.replace`, a new `exposure` also keeps only
+            the modes that reach it, since a bright mode's noise would drown a dark picture.
+
+    Returns:
+        The camera.
+
+    Raises:
+        UserError: The profile is missing or damaged, or a setting is unknown or outside its limits.
+
+    Examples:
+        >>> from lowlight.synth import load_camera
+        >>> load_camera("eq8", crf=50, t=(0.1, 0.3)).t
+        (0.1, 0.3)
     """
     if not isinstance(camera, Camera):
         camera = CAMERAS.get(str(camera)) or _read_profile(Path(camera))
@@ -36,7 +49,19 @@ def default_camera(changes: Collection[str]) -> str:
 
 
 def save_camera(camera: Camera, path: str | os.PathLike[str]) -> None:
-    """Write a profile that `--camera` and `load_camera` read."""
+    """Write a camera as a profile, which `load_camera` and the commands' `--camera` read.
+
+    Args:
+        camera: The camera. Any curve tables of yours are not copied, but named by their paths from the profile.
+        path: The JSON file to write or replace.
+
+    Examples:
+        >>> from lowlight.synth import load_camera, save_camera
+        >>> dim = load_camera("generic", exposure=(0.01, 0.1))
+        >>> save_camera(dim, "dim.json")
+        >>> load_camera("dim.json") == dim
+        True
+    """
     write_text(Path(path), profile_text(_with_tables(camera, lambda name: os.path.relpath(name, Path(path).parent))))
 
 

@@ -87,14 +87,27 @@ def load_photo(photo: Photo, patch: int, camera: Camera, bits: int | None = None
 
 
 class PatchSampler:
-    """Synthesises batches from photos that it holds in memory. A batch depends only on the seed and its index.
+    """Batches of new patches as NumPy arrays, from photos that it holds in memory.
 
-    `photos` is a dataset, its name or folder, or a list of paths or arrays. A photo that is larger than its share of
-    `memory` (bytes) is held as a random window. `bits` is as in `read_image`.
+    Args:
+        photos: Well-exposed photos: a `Dataset`, its name or its folder, or a list of paths or of H×W×3 arrays. Of a
+            dataset, only the training photos or references are used.
+        camera: "generic", "eq8", a profile's path or a `Camera`.
+        patch: The side of a patch, from 2 to 2048 pixels.
+        seed: A batch depends only on this and on its index.
+        also: Any of "dark" (the patch without its noise) and "mosaic" (the Bayer frame, with and without noise).
+        memory: The bytes that the photos may take. One that is larger than its share is held as a random window.
+        bits: The depth of samples that lie unscaled in 16-bit files: see `read_image`.
 
-    >>> sampler = PatchSampler([np.full((80, 80, 3), 128, np.uint8)], "generic", patch=64)
-    >>> sampler.batch(index=0, size=16)["low"].shape
-    (16, 64, 64, 3)
+    Raises:
+        UserError: There are no photos, or one is unreadable or smaller than the patch.
+
+    Examples:
+        >>> import numpy as np
+        >>> from lowlight.synth import PatchSampler
+        >>> sampler = PatchSampler([np.full((80, 80, 3), 128, np.uint8)], "generic", patch=64)
+        >>> sampler.batch(index=0, size=16)["low"].shape
+        (16, 64, 64, 3)
     """
 
     def __init__(
@@ -122,7 +135,16 @@ class PatchSampler:
         self._sizes = np.array([photo.shape[:2] for photo in self.photos])
 
     def batch(self, index: int, size: int) -> dict[str, np.ndarray]:
-        """The columns of a patch set for `size` new patches, but with `dark` as float32 on 0..1."""
+        """Synthesise one batch.
+
+        Args:
+            index: Which batch, from 0 up. The same index and size give the same arrays.
+            size: N, the number of patches.
+
+        Returns:
+            The columns of a patch set. `low` and `clean` are N×P×P×3 uint8, `dark` is N×P×P×3 float32 on 0..1, and
+                `sigma`, each drawn setting, `source`, `y` and `x` have N values.
+        """
         rng, patch = np.random.default_rng([self.seed, index]), self.patch
         sources = rng.integers(len(self.photos), size=size)
         heights, widths = self._sizes[sources].T

@@ -36,7 +36,15 @@ Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 @dataclass(frozen=True)
 class Synthesis:
-    """What `synthesize` did. `skipped` has a message for each photo that could not be used."""
+    """What `synthesize` did.
+
+    Attributes:
+        path: The patch set, which `PatchSet` opens.
+        counts: The number of patches under "train" and under "test".
+        photos: How many photos they were cut from.
+        skipped: A message for each photo that could not be used.
+        up_to_date: Whether the file was already there, and was left as it is.
+    """
 
     path: Path
     counts: dict[str, int]
@@ -46,7 +54,7 @@ class Synthesis:
 
     @property
     def size(self) -> int:
-        """In bytes, with any shards."""
+        """The bytes that it takes, with any shards."""
         return sum(path.stat().st_size for path in (self.path, *read_header(self.path)[1]))
 
 
@@ -65,11 +73,37 @@ def synthesize(
     force: bool = False,
     **changes: Any,
 ) -> Synthesis:
-    """Write a patch set of `n` patches, split 80/20 by photo. `changes` are fields of `Camera`, such as `crf=50`.
+    """Write a patch set: dark, noisy patches with their clean sources and their settings, as `toolkit synth` does.
 
-    `images` is a dataset, its name or folder, or a list of files. The arrays do not depend on `workers` or `scheduler`.
-    A sound file from the same recipe and code is left as it is. One from other settings needs `force`.
-    `bits` is as in `read_image`.
+    A fifth of the patches are for testing, and no photo feeds both splits. The arrays do not depend on `workers` or
+    `scheduler`. A sound file from the same settings and code is left as it is.
+
+    Args:
+        out: The HDF5 file to write.
+        images: Well-exposed photos: a `Dataset`, its name or its folder, or a list of files. Of a dataset, only the
+            training photos or references are used. The default is "bsds500", or "sample" if that is absent.
+        camera: "eq8", "generic", a profile's path or a `Camera`.
+        n: The number of patches, from 1 to 10⁹.
+        patch: The side of a patch, from 2 to 2048 pixels.
+        seed: The same seed gives the same arrays.
+        also: Any of "dark" (the patch without its noise) and "mosaic" (the Bayer frame, with and without noise).
+        bits: The depth of samples that lie unscaled in 16-bit files: see `read_image`. To set the camera's own `bits`,
+            pass `camera=load_camera(..., bits=...)`.
+        workers: The number of threads. By default one for each core.
+        scheduler: The address or file of a Dask scheduler, whose workers then write shards beside `out`.
+        force: Replace a file that was made from other settings, or by something else.
+        **changes: Fields of `Camera` to replace, such as `crf=50` or `t=(0.1, 0.5)`.
+
+    Returns:
+        The file's path, its counts, and the photos that had to be skipped.
+
+    Raises:
+        UserError: No photo can be used, a setting is outside its limits, the disk is too full, or `out` is in the way.
+
+    Examples:
+        >>> from lowlight.synth import synthesize
+        >>> synthesize("patches.h5", images="sample", n=100, crf=50).counts
+        {'train': 80, 'test': 20}
     """
     out = Path(out)
     renderer = Renderer(load_camera(camera, **changes), also)

@@ -24,23 +24,26 @@ NO, FLAT, PLAIN, CERTAIN = range(4)
 
 
 class RandomLowLight(torch.nn.Module):
-    """Photograph a sample's image again in low light. Boxes, masks and labels pass through, and stay aligned.
+    """A transform that photographs a sample's image again in low light. Boxes, masks and labels stay as they are.
 
-    It follows the conventions of torchvision's `v2` transforms. A sample is an image, or any nesting of tuples, lists
-    and dicts. Its `tv_tensors.Image`s, `Video`s and RGB PIL images are darkened, with the same settings. If it has
-    none, its first other image is. What lies under a key such as `mask` or `target` never is. Each comes back as the
-    kind that it was: `darken` lists them. Each sample of a batch has its own draw. The draws follow
-    `torch.manual_seed`, and differ between distributed ranks.
+    It follows the conventions of torchvision's `v2` transforms. Put it before `Normalize`. Each sample of a batch has
+    its own draw. The draws follow `torch.manual_seed`, and differ between distributed ranks.
 
     Args:
-        camera: `generic`, `eq8`, a profile's path or a `Camera`.
-        p: The chance that a sample is darkened.
+        camera: "generic", "eq8", a profile's path or a `Camera`.
+        p: The chance, from 0 to 1, that a sample is darkened.
         sequence: Plain tensors and arrays are videos, with time as the axis before the image's own, or as a list.
-        settings: Fields of `Camera`, each a number or a range.
+        **settings: Fields of `Camera` to replace, each a number or a range.
 
-    >>> image, label = RandomLowLight(exposure=(0.01, 0.1))(torch.full((3, 32, 32), 0.8), 7)
-    >>> bool(image.mean() < 0.5), label
-    (True, 7)
+    Raises:
+        UserError: A setting is unknown or outside its limits.
+
+    Examples:
+        >>> import torch
+        >>> from lowlight.synth import RandomLowLight
+        >>> image, label = RandomLowLight(exposure=(0.01, 0.1))(torch.full((3, 32, 32), 0.8), 7)
+        >>> image.shape, label
+        (torch.Size([3, 32, 32]), 7)
     """
 
     def __init__(
@@ -55,7 +58,20 @@ class RandomLowLight(torch.nn.Module):
         self._pickled_rank = 0
 
     def forward(self, *sample: Any, **_from_albumentations: Any) -> Any:
-        """`albumentations.Lambda` passes keywords of its own, which are not needed."""
+        """Darken one sample.
+
+        Args:
+            *sample: An image of any kind that `darken` takes, or any nesting of tuples, lists and dicts that holds one.
+                Its `tv_tensors.Image`s, `Video`s and RGB PIL images are darkened, with the same settings. If it has none,
+                its first other image is. What lies under a key such as `mask` or `target` never is.
+            **_from_albumentations: The keywords that `albumentations.Lambda` passes, which are ignored.
+
+        Returns:
+            The same nesting, in which each image has the kind, shape and type that it had.
+
+        Raises:
+            UserError: The sample holds no image, or its floats are not on 0..1.
+        """
         parts: list[tuple[Any, int]] = []
         _map(lambda part: parts.append((part, _certainty(part))), sample)
         best = max((certainty for _, certainty in parts), default=NO)

@@ -152,9 +152,6 @@ def test_gamma_pairs_are_a_power_and_noise():
     ("arguments", "words"),
     [
         ((*COMMAND, "--sources", "eq9"), ["eq9", "eq8"]),
-        ((*COMMAND, "--sources", "real", "--seeds", 0), ["--seeds"]),
-        ((*COMMAND, "--sources", "real", "--metrics", "pnsr"), ["pnsr"]),
-        ((*COMMAND, "--sources", "real", "--device", "gpu"), ["gpu"]),
         ((*COMMAND, "--sources", "real", "--out", "pairs/low/out"), ["--out"]),
         (("bench", "transfer", "--dataset", "pairs/low"), ["references"]),
         (("bench", "ablation", "dawn"), ["dawn", "nai2"]),

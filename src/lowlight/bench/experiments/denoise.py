@@ -54,12 +54,12 @@ PRESETS = {
 }
 
 
-def plan(preset: str, dataset: str | None = None, split: str = "test") -> Experiment:
+def plan(preset: str, dataset: str | None = None, split: str = "test", bits: int | None = None) -> Experiment:
     """The dark photos of `dataset` are taken as free of noise, and white noise is added to them."""
     budget, count, side = PRESETS[preset]
     dataset = dataset or name_or_sample("mit")
-    train = training_set(dataset)
-    test = held_out_set(dataset, split, train, count=count, side=side)
+    train = training_set(dataset, bits)
+    test = held_out_set(dataset, split, train, count=count, side=side, bits=bits)
     train.require(side=budget.crop)
     test.require(side=128)  # for IVHC
     trials = [

@@ -65,16 +65,16 @@ PRESETS = {
 }
 
 
-def plan(preset: str, dataset: str | None = None, split: str = "test") -> Experiment:
+def plan(preset: str, dataset: str | None = None, split: str = "test", bits: int | None = None) -> Experiment:
     """Each variant learns from the dark photos of `dataset` alone, and is scored on its held-out pairs."""
     recipe, pair_count, calm_count = PRESETS[preset]
     name = dataset or name_or_sample("lol")
-    train = training_set(name)
+    train = training_set(name, bits)
     train.require(side=recipe.crop)
-    test = held_out_set(name, split, train, count=pair_count)
+    test = held_out_set(name, split, train, count=pair_count, bits=bits)
     test.require(pairs=True)
     # Noise would count as roughness, so the paper measures smoothness on MIT.
-    calm = held_out_set(dataset or name_or_sample("mit"), split, train, count=calm_count)
+    calm = held_out_set(dataset or name_or_sample("mit"), split, train, count=calm_count, bits=bits)
     trials = [
         Trial(method, partial(_run_variant, method, test), partial(build, variant, recipe, preset == "paper", train))
         for method, variant in VARIANTS.items()

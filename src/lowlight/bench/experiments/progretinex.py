@@ -51,13 +51,13 @@ PRESETS = {
 }
 
 
-def plan(preset: str, dataset: str | None = None, split: str = "test") -> Experiment:
+def plan(preset: str, dataset: str | None = None, split: str = "test", bits: int | None = None) -> Experiment:
     """The networks learn from Eq. 8 patches of `bsds500`, and are scored on the photos of `dataset` under Eq. 8."""
     budget, count, side = PRESETS[preset]
     source = name_or_sample("bsds500")
     train = training_set(source)
     dataset = dataset or (source if split == "validation" else name_or_sample("cbsd68"))
-    test = held_out_set(dataset, split, train, count=count, side=side)
+    test = held_out_set(dataset, split, train, count=count, side=side, bits=bits)
     trials = [Trial("baseline", partial(_run_baseline, test, count), partial(build_baseline, train, budget))]
     trials += [
         Trial(method, partial(_run_rounds, test, count), partial(build, rounds, train, budget.steps))

@@ -26,7 +26,6 @@ from ..tables import Table
 from .comparison import Scores, contact_sheet
 
 PICTURE = 192
-MAX_SEEDS = 100
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,6 @@ class Experiment:
 
     def benchmark(self, name: str, preset: str, seeds: int | None = None, metrics: Sequence[str] = ()) -> Benchmark:
         """Every trial from each of these many seeds, scored by these further metrics too."""
-        if seeds is not None and not 1 <= seeds <= MAX_SEEDS:
-            raise UserError(f"`seeds` is how many times to train each network: give 1 to {MAX_SEEDS}, not {seeds}")
         names = [get_metric(metric).name for metric in dict.fromkeys([*self.metrics, *metrics])]
         repeats = range(seeds or self.seeds)
         tasks = [partial(_run, one, seed, names) for seed in repeats for one in self.trials if one.build or not seed]
@@ -91,19 +88,24 @@ class Experiment:
         return Benchmark(name, list(self.datasets.values()), tasks, report)
 
 
-def training_set(source: Source) -> Dataset:
+def training_set(source: Source, bits: int | None = None) -> Dataset:
     """A set's training split, checked and cut to fit in memory."""
-    return load_dataset(source, "train").checked().in_memory()
+    return load_dataset(source, "train", bits=bits).checked().in_memory()
 
 
 def held_out_set(
-    source: Source, split: str, *trained_on: Dataset, count: int | None = None, side: int | None = None
+    source: Source,
+    split: str,
+    *trained_on: Dataset,
+    count: int | None = None,
+    side: int | None = None,
+    bits: int | None = None,
 ) -> Dataset:
     """The first `count` photos of a split that are in none of these sets. With no test split, it is validation."""
     dataset = load_dataset(source, split)
     if {path.absolute() for path in dataset.files} & {path for other in trained_on for path in other.files}:
         dataset = load_dataset(source, "validation")
-    dataset = dataset.first(count).checked()
+    dataset = dataset.with_bits(bits).first(count).checked()
     unseen = dataset.unseen({one for other in trained_on for item in other.items for one in item.digests})
     if not unseen:
         raise UserError(f"every {dataset.split} image of {dataset.name} is also trained on: give other photos")

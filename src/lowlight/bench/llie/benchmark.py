@@ -30,7 +30,7 @@ from .presentation import report
 from .viewer import check_single_file
 
 
-def run_benchmark(
+def benchmark(
     datasets: Source | PatchSet | Iterable[Source | PatchSet],
     methods: MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike | Path],
     metrics: str | Sequence[str] | None = None,
@@ -48,31 +48,42 @@ def run_benchmark(
     scheduler: str | None = None,
     force: bool = False,
 ) -> Results:
-    """Enhance and score every image with every method. No method is scored on an image that it was trained on.
+    """Enhance every image with every method and score the 8-bit results, as `toolkit bench llie` does.
+
+    No method sees a reference, or is scored on an image that it was trained on. A method that fails is named in the
+    result's `failures`, and the others go on. A second call with the same `out` reuses the work that still holds.
 
     Args:
-        datasets: Names from `toolkit data list`, folders, Datasets or patch sets.
-        methods: A list of names and specs, as on the command line, or a dict from a label to a spec, a folder of
-            outputs, a function of an H×W×3 float32 array on 0..1, or a torch module of N×3×H×W tensors.
-        metrics: By default all the built-in ones that apply. The first is plotted.
+        datasets: Names from `toolkit data list`, folders, `Dataset`s or patch sets: one, or a list.
+        methods: A list of names and specs, as on the command line; or a dict from a label to a spec, a folder of
+            outputs, a function of an H×W×3 float32 array on 0..1, or a torch module of N×3×H×W tensors on 0..1.
+        metrics: Names for `lowlight.metrics.get_metric`. By default all the built-in ones that apply. The first is
+            plotted.
         out: The folder for the images, tables and report. Without it, nothing is written.
         split: "test" or "validation".
-        count: Use only this many images of each dataset: the first, or of a patch set (2,000) an even spread.
+        count: Use only this many images of each dataset: the first, or of a patch set an even spread. By default all
+            the photos, and 2,000 patches.
         batch: Send up to this many images of one size together, and report images per second beside the latency.
         bits: The depth of samples that lie unscaled in the datasets' 16-bit files: see `read_image`.
-        train: A preset with which our trainable methods are trained first, from `seed`.
+        train: A preset of `train`, with which our trainable methods are trained first.
         published: Add the papers' whole tables, with the methods and datasets that were not run.
-        single_file: Put the pictures inside report.html, so that it can be sent alone.
+        single_file: Put the pictures inside `report.html`, so that it can be sent alone.
+        seed: The seed of that training.
         device: "auto", "cpu", "cuda", "cuda:N" or "mps".
         scheduler: The address or file of a Dask scheduler.
         force: Replace files in `out` that this benchmark did not write.
 
     Returns:
-        `.summary` and `.scores` are DataFrames. A method that fails is named in `.failures`, and the rest go on.
+        The results, whose `summary` and `scores` are DataFrames.
 
-    >>> results = run_benchmark("sample", {"root": lambda image: image**0.5, "dark": "input"}, "psnr")
-    >>> results.summary.sort_values("psnr")["method"].tolist()
-    ['dark', 'root']
+    Raises:
+        UserError: A dataset, method or metric is unknown, a pair has two sizes, or a file in `out` is in the way.
+
+    Examples:
+        >>> import lowlight
+        >>> results = lowlight.benchmark("sample", {"root": lambda image: image**0.5, "dark": "input"}, "psnr")
+        >>> results.summary.sort_values("psnr")["method"].tolist()
+        ['dark', 'root']
     """
     if batch < 1:
         raise UserError(f"`batch` is {batch}: it must be at least 1")
@@ -102,7 +113,7 @@ def run_benchmark(
         return run(plan, out, force=force, device=device, scheduler=scheduler)
 
 
-benchmark = run_benchmark  # its name at the top of the package
+run_benchmark = benchmark  # as the manual of 0.1.0 calls it
 
 
 def _choose_metrics(asked: str | Sequence[str] | None, datasets: list[Dataset], device: str) -> dict[str, list[Metric]]:

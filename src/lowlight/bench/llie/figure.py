@@ -40,11 +40,11 @@ def draw_figure(
     columns: int | None = None,
     force: bool = False,
 ) -> Crop:
-    """Draw the dark input, each method's result and the reference, from the pixels that were scored.
+    """Draw the dark input, each method's result and the reference, with a crop enlarged, as `toolkit figure` does.
 
     Args:
-        results: The `out` folder of `lowlight.benchmark`.
-        image: Its name in scores.csv.
+        results: The `out` folder of `lowlight.benchmark`. The figure shows the pixels that were scored there.
+        image: Its name in `scores.csv`.
         out: A .png or .pdf file.
         dataset: Needed only if several hold an image of that name.
         crop: The left, top, width and height of the part to enlarge, in pixels. By default the most detailed part.
@@ -55,6 +55,16 @@ def draw_figure(
 
     Returns:
         The crop that was drawn.
+
+    Raises:
+        UserError: A name is not in the results, the crop lies outside the image, or `out` is in the way.
+
+    Examples:
+        >>> import lowlight
+        >>> from lowlight.bench.llie.figure import draw_figure
+        >>> results = lowlight.benchmark("sample", ["gamma"], "psnr", out="results", count=1)
+        >>> draw_figure("results", "astronaut", "figure.png", crop=(160, 60, 120, 80))
+        Crop(x=160, y=60, width=120, height=80)
     """
     results, out = Path(results), Path(out)
     if (kind := out.suffix.lower()[1:]) not in ("png", "pdf"):

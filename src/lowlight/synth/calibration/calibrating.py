@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy.cluster import hierarchy
 
+from ...data.images import check_bits
 from ...support.errors import UserError
 from ...support.executors import open_executor
 from ..camera import Camera, mixture
@@ -39,9 +41,15 @@ class Group:
 
 @dataclass(frozen=True)
 class Calibration:
-    """A fitted camera, which has a mode for each group, and its evidence.
+    """A fitted camera and its evidence, as `calibrate` returns them.
 
-    `doubts` says what these photos cannot tell, and `skipped` has a message for each photo that could not be used.
+    Attributes:
+        camera: The fit, with a mode for each group. It goes wherever a camera is asked for.
+        groups: The photos that look like one camera's, each with its own `camera` and `kind`.
+        readings: What was measured in each usable photo.
+        cells: The flat areas that the noise was measured in.
+        doubts: A sentence for each thing that these photos cannot tell.
+        skipped: A message for each photo that could not be used.
     """
 
     camera: Camera
@@ -52,19 +60,42 @@ class Calibration:
     skipped: list[str]
 
 
-def calibrate(photos: Paths, references: Paths | None = None) -> Calibration:
-    """Fit a camera to dark photos, given as paths. A dozen of different scenes from each camera are enough.
+def calibrate(photos: Paths, references: Paths | None = None, *, bits: int | None = None) -> Calibration:
+    """Fit a camera to dark photos, so that synthetic data gets their noise, exposure and softness.
 
-    `references`, if given, are aligned clean photos in the same order, whose scenes are then taken out of the noise.
-    Of more than 200 photos, 200 evenly spaced ones are read. The result's `camera` goes wherever one is asked for.
+    It measures the flattest areas of each photo by brightness, colour and spatial frequency, and moves the settings
+    until simulated flat patches measure the same. Photos from several cameras give one camera with a mode for each.
+
+    Args:
+        photos: The paths of noisy photos, at the size at which you will use them. A dozen of different scenes from
+            each camera are enough. Of more than 200, 200 evenly spaced ones are read.
+        references: The paths of aligned clean photos, in the same order. They are not needed, but help where the
+            photos have no plain surfaces, as their scenes are then taken out of the noise.
+        bits: The depth of samples that lie unscaled in 16-bit files: see `read_image`.
+
+    Returns:
+        The fitted `camera`, with the `doubts` about it and the photos that were `skipped`.
+
+    Raises:
+        UserError: No photo can be used, or there is not one reference for each.
+
+    Examples:
+        >>> from lowlight import load_dataset
+        >>> from lowlight.synth import calibrate
+        >>> camera = calibrate(item.low for item in load_dataset("sample").items).camera
+        >>> camera.exposure[1] < 1
+        True
     """
+    check_bits(bits)
     paths = list(map(Path, photos))
     clean = [None] * len(paths) if references is None else list(map(Path, references))
     if len(clean) != len(paths):
         raise UserError(f"there are {len(paths)} photos and {len(clean)} references: give one for each")
     chosen = np.linspace(0, len(paths) - 1, min(len(paths), MOST_PHOTOS)).round().astype(int)
     with open_executor() as (executor, _):
-        found = list(executor.map(read_file, [paths[n] for n in chosen], [clean[n] for n in chosen]))
+        found = list(
+            executor.map(partial(read_file, bits=bits), [paths[n] for n in chosen], [clean[n] for n in chosen])
+        )
         skipped = [entry for entry in found if isinstance(entry, str)]
         readings = [entry for entry in found if isinstance(entry, Reading)]
         if not readings:

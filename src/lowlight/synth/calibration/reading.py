@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...data.images import open_photo, read_image
+from ...data.images import check_peak, open_photo
 from ...support.arrays import convert
 from ...support.errors import UserError, explain
 from .jpeg import jpeg_quality
@@ -25,10 +25,14 @@ class Reading:
     jpeg_quality: int
 
 
-def read_file(path: Path, reference: Path | None = None) -> Reading | str:
+def read_file(path: Path, reference: Path | None = None, bits: int | None = None) -> Reading | str:
     """A reading, or why there is none."""
     try:
-        opened, clean = open_photo(path), read_image(reference) if reference else None
+        opened, clean = open_photo(path, bits=bits), None
+        if reference:
+            bright = open_photo(reference, bits=bits)
+            check_peak(f"{reference} is", bright.peak)
+            clean = bright.pixels
     except UserError as error:
         return str(error)
     except MemoryError as error:

@@ -43,7 +43,9 @@ class Report:
     skipped: list[str]
 
 
-def calibrate_files(inputs: Iterable[Path], out: Path, *, references: bool = False, force: bool = False) -> Report:
+def calibrate_files(
+    inputs: Iterable[Path], out: Path, *, references: bool = False, bits: int | None = None, force: bool = False
+) -> Report:
     """Write the profile to `out`, and beside it a picture that compares the photos with what the profile makes."""
     if out.is_dir() or (picture := out.with_suffix(".png")) == out:
         raise UserError(f"`out` must name a JSON file, such as camera.json, and not {out}")
@@ -52,7 +54,7 @@ def calibrate_files(inputs: Iterable[Path], out: Path, *, references: bool = Fal
     clean = _references(inputs, paths) if references else None
     with open_file(out, "calibrate", picture, inputs=[*paths, *(clean or ())], force=force) as output:
         output.claim(picture)
-        calibration = calibrate(paths, clean)
+        calibration = calibrate(paths, clean, bits=bits)
         notes = {"photos": len(calibration.readings), "findings": _findings(calibration), "noise_model": NOISE_MODEL}
         profile, synthetic = profile_text(calibration.camera, notes).encode(), _imitate(calibration)
         output.write_all({out: profile, picture: _draw(calibration, synthetic)})

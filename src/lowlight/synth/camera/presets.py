@@ -6,6 +6,7 @@ from .modes import mixture
 from .settings import Camera
 
 EQ8 = Camera()
+"""The camera "eq8": Eq. 8 of Progressive Retinex (Wang et al., ACM MM 2019), with the paper's ranges."""
 
 _S_CURVES = tuple(f"scurve:{gamma}:{contrast}" for gamma in (2.2, 2.6, 3.0, 3.4) for contrast in (0.2, 0.45, 0.7))
 _SENSOR = Camera(
@@ -75,6 +76,7 @@ _DARK = replace(
     jpeg_share=0.05,
 )
 GENERIC = replace(mixture([_DEVELOPED, _PROCESSED, _DARK], [7, 3, 7]), noise_follows_exposure=0.5)
+"""The camera "generic", for unknown cameras: a mixture of developed RAW files, camera JPEGs and short exposures."""
 CAMERAS = {"eq8": EQ8, "generic": GENERIC}
 
 # Sharp, reduced photos over a wide range of light and noise. The shipped networks' recipes start from it.

@@ -25,14 +25,64 @@ def _range(default: float | Range, least: float, most: float, *, log: bool = Fal
 
 @dataclass(frozen=True)
 class Camera:
-    """The ranges `(low, high)` that each patch's or photo's settings are drawn from. One number fixes a setting.
+    """A simulated camera: the ranges that each patch's or photo's settings are drawn from.
 
     The defaults are Eq. 8 of Progressive Retinex (Wang et al., ACM MM 2019), with every further stage switched off.
-    Light and noise are linear, with white at 1. docs/cameras.md explains each field.
+    A range is `(low, high)`, or one number to fix it. It is drawn evenly, or evenly in the logarithm where marked *log*.
+    Light L is linear, with white at 1, and lengths are in pixels. No stage moves the picture.
 
-    >>> from dataclasses import replace
-    >>> replace(Camera(), exposure=(0.01, 0.1), softness=1.5).softness
-    (1.5, 1.5)
+    Args:
+        crf: The response curves to draw from, by the names that `load_curve` takes.
+        pattern: The Bayer pattern: "RGGB", "GRBG", "GBRG", "BGGR", or "any" to draw one.
+        demosaic: "malvar", "bilinear" or "menon".
+        t: The factor on the displayed values, before the curve is undone; 0 to 1.
+        exposure: The factor on the light; 10⁻⁶ to 16, *log*.
+        highlights: How many times as bright as white the burnt-out areas were; 1 to 1000, *log*.
+        uneven_light: The stops lost at half the photo's diagonal from a random point; 0 to 16.
+        tint_red: The factor on the red light; 0.1 to 10, *log*.
+        tint_blue: The factor on the blue light; 0.1 to 10, *log*.
+        softness: The standard deviation of a Gaussian blur; 0 to 16.
+        motion_blur: The length of a streak at a random angle; 0 to 64.
+        veil: The share of the light that is spread over the whole frame; 0 to 1.
+        glare: The share of the light that is spread into a halo; 0 to 1.
+        glare_radius: That halo's standard deviation; 1 to 32.
+        colour_matrix: How much the colour correction amplifies colour, and so colour noise; 1 to 4.
+        green_overlap: The part of red's and blue's correction that is taken from green; 0.5 to 1.25.
+        gain_red: Red's white-balance gain g, which makes its variance g·L·sigma_s² + g²·sigma_c²; 0.1 to 10.
+        gain_blue: The same for blue.
+        sigma_s: Shot noise, whose variance is L·sigma_s²; 0 to 1.
+        sigma_c: Read noise, whose variance is sigma_c²; 0 to 1.
+        log_noise: Draw those two *log*, and mostly together, as an ISO setting moves them.
+        noise_follows_exposure: How far brighter pictures take the higher noise; one number from 0 to 1.
+        tail: Heavy tails of the read noise: a normal z becomes z·(1 + tail·z²), at the same variance; 0 to 1.
+        row_noise: Bands that are alike in all colours, in units of `sigma_c`; 0 to 10.
+        fixed_pattern: Offsets of columns and sites that stay from frame to frame, in units of `sigma_c`; 0 to 10.
+        hot_pixels: The share of the sites that are always too bright; 0 to 0.1.
+        black_clipping: How far the noise is cut off at black, while it keeps its mean; 0 to 1.
+        black_red: The error of red's black level, in units of `sigma_c`; −10 to 10.
+        black_green: The same for green.
+        black_blue: The same for blue.
+        bits: The depth that the Bayer frame is rounded to, up to 24. Unless it is 0, the sensor also saturates.
+        aliasing: The share of the demosaic's errors that reaches the picture; 0 to 1.
+        reduction: The share of the noise's variance that is free of the Bayer pattern, as in a reduced photo; 0 to 1.
+        channel_correlation: The correlation between the colours in that share; −0.5 to 1.
+        blotches: Coarse noise over fine noise in that share; 0 to 100.
+        luma_denoise: Luma detail under about this many standard deviations of the noise is dropped; 0 to 100.
+        chroma_denoise: The same for chroma.
+        sharpening: The amount of an unsharp mask; 0 to 4.
+        jpeg_share: The share of the pictures that are compressed, with 4:2:0 colour; one number from 0 to 1.
+        jpeg_quality: Their quality on libjpeg's scale, up to 100.
+        modes: Settings that go together, as in a mixture of cameras. Each mode is a dict of its `share` and, for any
+            setting, the part of the camera's range that it keeps to, from 0 to 1.
+
+    Raises:
+        UserError: A setting is outside its limits, or a range is reversed.
+
+    Examples:
+        >>> from lowlight.synth import Camera
+        >>> camera = Camera(crf="srgb", t=1, exposure=(0.01, 0.1), softness=1.5)
+        >>> camera.softness, camera.is_eq8
+        ((1.5, 1.5), False)
     """
 
     crf: tuple[str, ...] = ("50", "60")
@@ -45,13 +95,13 @@ class Camera:
     uneven_light: Range = _range(0.0, 0, 16)
     tint_red: Range = _range(1.0, 0.1, 10, log=True)
     tint_blue: Range = _range(1.0, 0.1, 10, log=True)
-    # The optics. Lengths are in pixels.
+    # The optics.
     softness: Range = _range(0.0, 0, 16)
     motion_blur: Range = _range(0.0, 0, 64)
     veil: Range = _range(0.0, 0, 1)
     glare: Range = _range(0.0, 0, 1)
     glare_radius: Range = _range(8.0, 1, 32)
-    # The sensor: the variance at a green site is L·sigma_s² + sigma_c².
+    # The sensor.
     colour_matrix: Range = _range(1.0, 1, 4)
     green_overlap: Range = _range(0.5, 0.5, 1.25)
     gain_red: Range = _range(1.0, 0.1, 10)
@@ -80,7 +130,6 @@ class Camera:
     sharpening: Range = _range(0.0, 0, 4)
     jpeg_share: float = 0.0
     jpeg_quality: Range = _range((70.0, 98.0), 0, 100)
-    # Settings that go together. Each mode has a `share`, and for any setting the part of its range, from 0 to 1.
     modes: tuple[Mode, ...] = field(default=(), hash=False)
 
     def __post_init__(self) -> None:
