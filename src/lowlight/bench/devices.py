@@ -33,9 +33,14 @@ def describe_timings(scores: pd.DataFrame) -> list[str]:
     """A note on what `ms` is, which says where each method ran if they differ."""
     timed_rows = scores[scores["ms"].notna()]
     places = timed_rows.groupby("device", sort=False)["method"].unique()
-    where = [f"on {device}" + f" for {', '.join(methods)}" * (len(places) > 1) for device, methods in places.items()]
-    batched = " Images per second are for a batch." * bool(timed_rows["per_second"].notna().any())
-    return [f"ms is the median time for one image alone, after a warm-up, {'; '.join(where)}.{batched}"] * bool(where)
+    if places.empty:
+        return []
+    where = "; ".join(
+        f"on {device} for {', '.join(methods)}" if len(places) > 1 else f"on {device}"
+        for device, methods in places.items()
+    )
+    batched = " Images per second are for a batch." if timed_rows["per_second"].notna().any() else ""
+    return [f"ms is the median time for one image alone, after a warm-up, {where}.{batched}"]
 
 
 def worker_device(name: str) -> torch.device:

@@ -27,13 +27,14 @@ def method_name(label: str, method: Method) -> str:
         words.append("retrained")
     elif not (method.as_published or words[0]):
         words.append("tuned here")
-    return known["name"] + f" ({', '.join(filter(None, words))})" * any(words)
+    qualifier = ", ".join(filter(None, words))
+    return f"{known['name']} ({qualifier})" if qualifier else known["name"]
 
 
 def dataset_name(dataset: Dataset) -> str:
     named = dataset.entry and dataset.entry.name == dataset.name  # and not a user's folder that was recognised
     name = _names()["datasets"].get(dataset.name, dataset.name.upper()) if named else dataset.name
-    return name + f" ({dataset.split})" * (dataset.split != "test")
+    return name if dataset.split == "test" else f"{name} ({dataset.split})"
 
 
 def metric_name(name: str) -> str:

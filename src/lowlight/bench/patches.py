@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..datasets import Dataset, Item, Source, load_datasets
 from ..datasets.dataset import DIGEST_LENGTH
+from ..support.arrays import evenly_spaced
 from ..support.errors import UserError
 from ..support.fingerprints import file_digest
 from ..synth.patchset import PatchSet
@@ -35,7 +34,7 @@ class Patches(Dataset):
         return [{"image": item.name, "scene": item.digests[1]} for item in self.items]
 
     def describe(self) -> str:
-        spread = f", evenly spread over its {self.available:,}" * (len(self) < self.available)
+        spread = f", evenly spread over its {self.available:,}" if len(self) < self.available else ""
         return f"{self.name}: {len(self):,} synthetic {self.split} patches{spread}"
 
     def unseen(self, digests: Collection[str]) -> list[Item]:
@@ -43,7 +42,8 @@ class Patches(Dataset):
 
     def scored(self, digests: Collection[str]) -> Sequence[Item]:
         """The unseen rows; or all, if most are of photos that were trained on. Tables then mark the method."""
-        return unseen if 2 * len(unseen := self.unseen(digests)) >= len(self) else self.items
+        unseen = self.unseen(digests)
+        return unseen if len(unseen) >= len(self) / 2 else self.items
 
     def chunks(self, items: Sequence[Item]) -> Iterator["Patches"]:
         return (replace(self, items=items[start : start + CHUNK]) for start in range(0, len(items), CHUNK))
@@ -62,20 +62,18 @@ def load_benchmark_sets(
     plain = [source.path if isinstance(source, PatchSet) else source for source in given]
     paths = list(dict.fromkeys(Path(str(source)) for source in plain if names_patch_set(source)))
     others = [source for source in plain if not names_patch_set(source)]
-    datasets = (
-        [_first(one, count).checked() for one in load_datasets(others, split, bits)] if others or not paths else []
-    )
+    datasets = []
+    if others or not paths:  # with neither, `load_datasets` refuses
+        datasets = [_first(one, count).checked() for one in load_datasets(others, split, bits)]
     alike = len({path.name for path in paths}) < len(paths)
     return datasets + [_load(path, str(path) if alike else path.name, split, count or DEFAULT_COUNT) for path in paths]
 
 
 def _first(dataset: Dataset, count: int | None) -> Dataset:
     """Its title then says that it is only part of the set."""
-    return (
-        replace(dataset.first(count), whole=dataset.whole or len(dataset))
-        if count and count < len(dataset)
-        else dataset
-    )
+    if not count or count >= len(dataset):
+        return dataset
+    return replace(dataset.first(count), whole=dataset.whole or len(dataset))
 
 
 def _load(path: Path, name: str, split: str, count: int) -> Patches:
@@ -86,6 +84,6 @@ def _load(path: Path, name: str, split: str, count: int) -> Patches:
     items = [
         Item(str(rows[n]), patches.path, patches.path, size, (content, patches.digests[photos[n]][:DIGEST_LENGTH]))
         # Spread over the set, whose rows are grouped by photo.
-        for n in np.linspace(0, len(rows) - 1, min(count, len(rows))).round().astype(int)
+        for n in evenly_spaced(len(rows), min(count, len(rows)))
     ]
     return Patches(name, items, split, available=len(rows))

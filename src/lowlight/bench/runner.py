@@ -136,7 +136,8 @@ def run(
         with open_executor(1, scheduler) as (executor, slots), progress(benchmark.name, len(tasks)) as advance:
             for found, old in ordered_map(executor, work, tasks, ahead=4 * slots):
                 rows += found
-                reused += [old] * any("image" in row for row in found)  # a method's cost is not a result
+                if any("image" in row for row in found):  # a method's cost is not a result
+                    reused.append(old)
                 advance(1)
         if any(reused):
             note(f"Reused {sum(reused)} of {len(reused)} results from an earlier run in {out}.")
@@ -176,7 +177,7 @@ def _run_task(output: Output | None, device: str, remote: bool, run: str, task: 
 
 
 def _label(dataset: Dataset) -> str:
-    return dataset.name + f" ({dataset.split})" * (dataset.split == "train")
+    return f"{dataset.name} (train)" if dataset.split == "train" else dataset.name
 
 
 def _describe(dataset: Dataset) -> dict[str, Any]:

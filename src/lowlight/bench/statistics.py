@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .tables import Cell
 
 RESAMPLES = 8192
+CHUNKS = 16  # in which they are drawn, to bound the memory
 SIGNIFICANCE = 0.05
 MANY = 1000  # past this many values, resampling only finds the normal law, slowly
 LEGEND = (
@@ -23,10 +24,10 @@ def interval(values: ArrayLike) -> tuple[float, float]:
     if values.size < 2:
         return np.nan, np.nan
     if values.size > MANY:
-        reach = NormalDist().inv_cdf(0.975) * values.std() / np.sqrt(values.size)
-        return float(values.mean() - reach), float(values.mean() + reach)
+        half_width = NormalDist().inv_cdf(0.975) * values.std() / np.sqrt(values.size)
+        return float(values.mean() - half_width), float(values.mean() + half_width)
     random = np.random.default_rng(0)
-    means = [random.choice(values, (RESAMPLES // 16, values.size)).mean(1) for _ in range(16)]
+    means = [random.choice(values, (RESAMPLES // CHUNKS, values.size)).mean(1) for _ in range(CHUNKS)]
     low, high = np.percentile(means, [2.5, 97.5])
     return float(low), float(high)
 
@@ -62,4 +63,4 @@ def clear_winner(scores: pd.DataFrame, *, higher_is_better: bool = True) -> str 
 def mean_cell(mean: float, low: float, high: float, digits: int, *, clear: bool = False) -> Cell:
     """A mean above its interval, starred if it is a clear winner. `LEGEND` explains it."""
     detail = "" if np.isnan(low) else f"[{low:.{digits}f}, {high:.{digits}f}]"
-    return Cell(f"{mean:.{digits}f}{'*' * clear}", mean, detail)
+    return Cell(f"{mean:.{digits}f}" + ("*" if clear else ""), mean, detail)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..support.wording import some_of
 from .statistics import clear_winner, interval
 
 
@@ -73,8 +74,7 @@ def list_failures(scores: pd.DataFrame) -> list[str]:
     scores = scores.assign(reason=reasons["error"] + reasons["undefined"])
     for (dataset, method), own in scores.groupby(["dataset", "method"], sort=False):
         for reason, hit in own.groupby("reason", sort=False):
-            images = list(dict.fromkeys(hit["image"]))
-            names = ", ".join(images[:5]) + f" and {len(images) - 5} more" * (len(images) > 5)
             if reason:
-                lines.append(f"{method} on {dataset}{'' if len(hit) == len(own) else f' ({names})'}: {reason}")
+                images = "" if len(hit) == len(own) else f" ({some_of(list(dict.fromkeys(hit['image'])))})"
+                lines.append(f"{method} on {dataset}{images}: {reason}")
     return lines

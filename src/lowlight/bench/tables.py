@@ -146,7 +146,8 @@ def to_csv(frame: pd.DataFrame) -> str:
     def guard(value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+        formula = value.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{printable(value)}" if formula else printable(value)
 
     text = frame.select_dtypes(exclude="number")
     guarded = frame.assign(**{name: text[name].map(guard) for name in text}).rename(columns=guard)

@@ -45,7 +45,7 @@ def _terminate(*_: object) -> NoReturn:
     raise _Terminated
 
 
-def _spell(error: UnicodeError) -> tuple[str, int]:
+def _in_ascii(error: UnicodeError) -> tuple[str, int]:
     """What the output's encoding lacks, as on Windows when it is redirected, in ASCII."""
     assert isinstance(error, UnicodeEncodeError)
     return "".join(_SPELLINGS.get(c) or ascii(c)[1:-1] for c in error.object[error.start : error.end]), error.end
@@ -54,7 +54,7 @@ def _spell(error: UnicodeError) -> tuple[str, int]:
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A mistake of the user's, or a refusal by the system, is one line and exit status 2."""
     allow_muting()
-    codecs.register_error("lowlight", _spell)
+    codecs.register_error("lowlight", _in_ascii)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="lowlight")

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from ..support.errors import unknown_name
+from ..support.errors import check_names
 from .app import Bits, Device, Force, Scheduler, Split, bench, show_results, split_list
 
 # A command for each module of bench/experiments that needs no options of its own: its help, and its dataset's.
@@ -99,7 +99,6 @@ def ablation(
     force: Force = False,
 ) -> None:
     """Train and score the variants in a paper's ablation tables."""
-    if method not in ABLATIONS:
-        raise unknown_name("ablation", method, ABLATIONS)
+    check_names("ablation", [method], ABLATIONS)
     name = f"ablation-{method}"
     run_experiment(name, preset, seeds, metrics, out, bits, device, scheduler, force, dataset=dataset, split=split)

@@ -10,7 +10,7 @@ from .app import Batch, Bits, Count, Device, Force, Scheduler, Seed, bench, show
 DEFAULT_COUNT = 10
 NOISE_HELP = (
     "white; clipped (white, then rounded and clipped to 8 bits); camera (Eq. 8); real (on the named sets of noisy and "
-    "clean shots, or else on polyu)."
+    "clean photos, or else on polyu)."
 )
 
 

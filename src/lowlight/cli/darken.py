@@ -7,8 +7,9 @@ import typer
 
 from ..support.errors import UserError
 from ..support.progress import note
+from ..support.wording import counted, some_of
 from .app import Bits, Force, Seed, app, fail_on, say, split_list
-from .synth import Crf, Demosaic, Exposure, Pattern, SigmaC, SigmaS, T, Workers, camera_changes, count, range_option
+from .synth import Crf, Demosaic, Exposure, Pattern, SigmaC, SigmaS, T, Workers, camera_changes, range_option
 
 FixedPattern = Annotated[str | None, range_option("--fixed-pattern", "Offsets that stay, in units of σc.", "0")]
 
@@ -86,13 +87,17 @@ def darken(
         patterns = [] if keep is None else split_list(keep, "--keep")
         made = mirror_dataset(images[0], out, darkener, copies=copies, keep=patterns, workers=workers, force=force)
         if places := sorted({str(path.parent) for path in made.masks}):
-            note(f"Masks are in {', '.join(places[:5])}{f' and {len(places) - 5} more' * (len(places) > 5)}.")
-        result, failures = f"copy1/ to copy{copies}/, each of " * (copies > 1), made.failures
-        result += f"{count(made.photos, 'dark photo')}, with {count(len(made.masks), 'mask')} and "
-        result += f"{count(made.others, 'other file')} unchanged" + f", but {len(failures)} failed" * bool(failures)
+            note(f"Masks are in {some_of(places)}.")
+        failures = made.failures
+        result = f"{counted(made.photos, 'dark photo')}, with {counted(len(made.masks), 'mask')} and "
+        result += f"{counted(made.others, 'other file')} unchanged"
+        if copies > 1:
+            result = f"copy1/ to copy{copies}/, each of {result}"
+        if failures:
+            result += f", but {len(failures)} failed"
     else:
         pairs = darken_files(images, out, darkener, also=extras, workers=workers, force=force)
         *first, last = (f"{folder}/" for folder in pairs.folders)
-        result, failures = f"{count(pairs.count, 'pair')} in {', '.join(first)} and {last}", pairs.failures
+        result, failures = f"{counted(pairs.count, 'pair')} in {', '.join(first)} and {last}", pairs.failures
     say(f"{out}: {result} (camera: {name})")
     fail_on(failures)

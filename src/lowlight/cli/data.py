@@ -61,7 +61,7 @@ def fetch(
         except UserError as problem:
             problems.append(str(problem))
             continue
-        facts = f"Credit: {entry.credit}. Terms: {entry.terms}." + f" Note: {entry.note}." * bool(entry.note)
+        facts = f"Credit: {entry.credit}. Terms: {entry.terms}." + (f" Note: {entry.note}." if entry.note else "")
         outcome = "fetched" if fetched else "already here"
         say(f"{entry.name}: {outcome}; {describe_status(entry)}. {entry.about}. {facts}")
     fail_on(problems)

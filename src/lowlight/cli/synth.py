@@ -11,6 +11,7 @@ import typer
 
 from ..support.errors import UserError
 from ..support.progress import note
+from ..support.wording import counted
 from .app import Bits, Force, Scheduler, Seed, app, fail_on, say, split_list, split_numbers
 
 
@@ -49,10 +50,6 @@ def camera_changes(crf: str | None, demosaic: str | None, pattern: str | None, *
         },
     }
     return {name: value for name, value in changes.items() if value is not None}
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _parse_curves(text: str) -> list[str]:
@@ -108,6 +105,7 @@ def synth(
     from rich.filesize import decimal
 
     from ..synth.profiles import load_camera
+    from ..synth.recipe import TEST_PARTS
     from ..synth.synthesis import synthesize
 
     changes = camera_changes(crf, demosaic, pattern, t=t, exposure=exposure, sigma_s=sigma_s, sigma_c=sigma_c)
@@ -117,9 +115,9 @@ def synth(
         workers=workers, scheduler=scheduler, force=force, **changes,
     )  # fmt: skip
     counts = f"{made.counts['train']:,} train and {made.counts['test']:,} test patches from "
-    counts += f"{count(made.photos, 'photo')}, {decimal(made.size)}"
+    counts += f"{counted(made.photos, 'photo')}, {decimal(made.size)}"
     say(f"{out} is up to date: {counts}" if made.up_to_date else f"{out}: {counts}")
-    if n >= 5 and not made.counts["test"]:
+    if n >= TEST_PARTS and not made.counts["test"]:
         note("The test split is empty, because no photo may feed both splits: give --images at least two.")
     _say_what_next(out, patch == 32 and load_camera(camera, **changes).is_eq8, bool(made.counts["test"]))
     fail_on(made.skipped)

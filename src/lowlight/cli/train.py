@@ -25,7 +25,7 @@ def train(
     steps: Annotated[int | None, typer.Option(min=1, help="Scale the preset to about this many steps.")] = None,
     batch: Annotated[int | None, typer.Option(min=1, help="Samples in a step, on each device.  [default: 8]")] = None,
     crop: Annotated[int | None, typer.Option(min=1, help="The side of the crops.  [default: 128]")] = None,
-    lr: Annotated[float | None, typer.Option(help="Adam's highest rate.  [default: 2e-4]")] = None,
+    lr: Annotated[float | None, typer.Option(help="Adam's highest learning rate.  [default: 2e-4]")] = None,
     loss: Annotated[
         str | None,
         typer.Option(help="l1, charbonnier, mse, ssim, a sum such as l1+0.2*ssim, or module:function.  [default: l1]"),
@@ -67,7 +67,7 @@ def _benchmarks(method: str, data: str | None, weights: Path) -> list[list[str]]
     from ..training.data import TrainingData, list_sources
 
     tests = ",".join(map(str, TrainingData(list_sources(data)).test_sets()))
-    dataset = ["--dataset", tests] * bool(tests)
+    dataset = ["--dataset", tests] if tests else []
     commands = [["llie", *dataset, "--methods", f"ours={method}@{weights},dawn"]]
     if method.partition(":")[0] == "progretinex":
         commands.append(["noise-est", *dataset, "--methods", f"ours=nmnet@{weights},adaptive"])

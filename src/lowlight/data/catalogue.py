@@ -66,9 +66,9 @@ class Entry:
 
     @property
     def folder(self) -> Path:
-        return (
-            data_home() / "weights" / self.name if self.kind == "weights" else data_home() / (self.within or self.name)
-        )
+        if self.kind == "weights":
+            return data_home() / "weights" / self.name
+        return data_home() / (self.within or self.name)
 
     def holds(self, member: str) -> bool:
         """Whether a path in its archive is that of one of its own files."""
@@ -146,7 +146,8 @@ def cure(name: str, *, brief: bool = False) -> str:
         return f"toolkit data fetch {name}" if brief else f"run `toolkit data fetch {name}`"
     if brief:
         return f"by hand, see toolkit data list {name}"
-    return f"at {entry.address}, " * bool(entry.address) + f"{entry.manual}; put that in {entry.folder}"
+    where = f"at {entry.address}, " if entry.address else ""
+    return f"{where}{entry.manual}; put that in {entry.folder}"
 
 
 def require(name: str) -> Path:

@@ -27,6 +27,10 @@ ADOBE_RGB = (*D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
 REFERENCE_WHITE = 203  # cd/m², from ITU-R BT.2408
 BT2020_LUMA, HLG_SYSTEM_GAMMA = np.array([0.2627, 0.6780, 0.0593], np.float32), 1.2
 STRIP_PIXELS = 2**16
+GAMMA_TOLERANCE, PRIMARY_TOLERANCE = 0.015, 0.002  # within these, a PNG's gAMA and cHRM only restate sRGB
+# sRGB's many profiles differ in their rounding, which shows most in the empty channel of a vivid colour.
+SRGB_SLACK, SRGB_SLACK_OF_BRIGHTEST = 0.0003, 0.01  # in linear light
+MATRIX_SLACK = 32  # of 65535: an eighth of an 8-bit level
 Curve = Callable[[np.ndarray], np.ndarray]
 
 
@@ -60,20 +64,20 @@ def to_srgb(samples: np.ndarray, icc: bytes = b"", cicp: tuple[int, int] | None 
     if (tag := icc.find(b"cicp\0\0\0\0")) > 0 and icc[tag + 9] in (PQ, HLG):  # such a profile's own curve is a stopgap
         icc, cicp = b"", (icc[tag + 8], icc[tag + 9])
     if samples.shape[2] == 4:
-        return _from_inks(samples, icc)
+        return _from_cmyk(samples, icc)
     rgb = np.ascontiguousarray(samples) if samples.shape[2] == 3 else samples.repeat(3, 2)
     if cicp and not icc:
-        return _from_codes(rgb, *cicp)
+        return _from_cicp(rgb, *cicp)
     space = space_of(icc)
     grey = space == "gray" and (samples.shape[2] == 1 or not np.diff(rgb[::4, ::4]).any())
-    if not (grey or space == "rgb") or (likeness := _likeness(icc)) == "unusable":
+    if not (grey or space == "rgb") or (kind := _profile_kind(icc)) == "unusable":
         return rgb  # as viewers do
     if rgb.dtype.kind == "f":
         return _transform(rgb, icc, _linear(PRIMARIES[BT709]))
-    if likeness == "srgb":
+    if kind == "srgb":
         return rgb
-    if likeness == "matrix" and (grey or rgb.dtype == np.uint16):  # lcms is slow on 16 bits, or else inexact
-        return _shape(rgb, _curve_of(icc)(_levels(rgb.dtype)), _matrix_of(icc))
+    if kind == "matrix" and (grey or rgb.dtype == np.uint16):  # lcms is slow on 16 bits, or else inexact
+        return _matrix_shaper(rgb, _curve_of(icc)(_levels(rgb.dtype)), _matrix_of(icc))
     return _transform(rgb, icc, _srgb())
 
 
@@ -84,8 +88,9 @@ def space_of(icc: bytes) -> str:
 
 def png_profile(gamma: float = 0, *, points: tuple[float, ...] = ()) -> bytes:
     """The profile that PNG's gAMA and cHRM describe, or none. Writers state sRGB as a gamma of 1/2.2."""
-    plain = not gamma or abs(gamma * 2.2 - 1) < 0.015
-    if len(points) != 8 or not all(points[1::2]) or max(map(abs, np.subtract(points, PRIMARIES[BT709]))) < 0.002:
+    plain = not gamma or abs(gamma * 2.2 - 1) < GAMMA_TOLERANCE
+    usable = len(points) == len(PRIMARIES[BT709]) and all(points[1::2])  # no y may be 0
+    if not usable or np.abs(np.subtract(points, PRIMARIES[BT709])).max() < PRIMARY_TOLERANCE:
         return b"" if plain else _profile(PRIMARIES[BT709], 1 / gamma)
     return _profile(points, 1 / gamma if gamma else 2.2)
 
@@ -94,7 +99,7 @@ def adobe_rgb() -> bytes:
     return _profile(ADOBE_RGB, 563 / 256)
 
 
-def _from_inks(inks: np.ndarray, icc: bytes) -> np.ndarray:
+def _from_cmyk(inks: np.ndarray, icc: bytes) -> np.ndarray:
     if space_of(icc) == "cmyk":
         with suppress(RuntimeError):  # an unusable profile
             return _transform(inks, icc, _srgb())
@@ -102,7 +107,7 @@ def _from_inks(inks: np.ndarray, icc: bytes) -> np.ndarray:
     return np.rint((white - inks[..., :3]) * (1 - inks[..., 3:] / np.float32(white))).astype(inks.dtype)
 
 
-def _from_codes(rgb: np.ndarray, primaries: int, transfer: int) -> np.ndarray:
+def _from_cicp(rgb: np.ndarray, primaries: int, transfer: int) -> np.ndarray:
     if primaries not in PRIMARIES or transfer not in CURVES:
         raise UserError(f"its colour space (CICP {primaries}/{transfer}) is unsupported; export it as sRGB")
     curve, matrix = CURVES[transfer], _matrix_of(_linear(PRIMARIES[primaries]))
@@ -110,10 +115,10 @@ def _from_codes(rgb: np.ndarray, primaries: int, transfer: int) -> np.ndarray:
         return curve(rgb.clip(0)) @ matrix.T
     if curve is from_srgb and PRIMARIES[primaries] == PRIMARIES[BT709]:
         return rgb
-    return _shape(rgb, curve(_levels(rgb.dtype)), matrix, hlg=transfer == HLG)
+    return _matrix_shaper(rgb, curve(_levels(rgb.dtype)), matrix, hlg=transfer == HLG)
 
 
-def _shape(rgb: np.ndarray, table: np.ndarray, matrix: np.ndarray, *, hlg: bool = False) -> np.ndarray:
+def _matrix_shaper(rgb: np.ndarray, table: np.ndarray, matrix: np.ndarray, *, hlg: bool = False) -> np.ndarray:
     """Levels to light by a table, to sRGB's primaries by a matrix, and back to levels, in strips that stay in cache."""
     result, rows = np.empty_like(rgb), max(1, STRIP_PIXELS // rgb.shape[1])
     for top in range(0, len(rgb), rows):
@@ -129,7 +134,7 @@ def _levels(dtype: np.dtype) -> np.ndarray:
 
 
 @lru_cache(maxsize=16)
-def _likeness(icc: bytes) -> str:
+def _profile_kind(icc: bytes) -> str:
     """What the profile does to some colours: "srgb" (nothing), "matrix" (after a curve), "other" or "unusable"."""
     steps = np.array([0, 4, 12, 32, 64, 128, 192, 255], np.uint16) * 257
     colours = np.stack(np.meshgrid(steps, steps, steps), -1).reshape(1, -1, 3)
@@ -138,13 +143,12 @@ def _likeness(icc: bytes) -> str:
         shown = _transform(colours, icc, _srgb()).astype(int)
     except RuntimeError:
         return "unusable"
-    # sRGB's many profiles differ in their rounding, which shows most in the empty channel of a vivid colour.
     meant = from_srgb(to_float(colours))
-    slack = 0.0003 + 0.01 * meant.max(2, keepdims=True)
+    slack = SRGB_SLACK + SRGB_SLACK_OF_BRIGHTEST * meant.max(2, keepdims=True)
     if (np.abs(from_srgb(shown / 65535) - meant) < slack).all():
         return "srgb"
-    shaped = _shape(colours, _curve_of(icc)(_levels(colours.dtype)), _matrix_of(icc))
-    return "matrix" if np.abs(shaped - shown).max() < 32 else "other"
+    shaped = _matrix_shaper(colours, _curve_of(icc)(_levels(colours.dtype)), _matrix_of(icc))
+    return "matrix" if np.abs(shaped - shown).max() < MATRIX_SLACK else "other"
 
 
 def _curve_of(icc: bytes) -> Curve:

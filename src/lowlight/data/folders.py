@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from ..support.errors import UserError, explain, out_of_memory
 from ..support.executors import open_executor, ordered_map
+from ..support.files import absolute
 from ..support.outputs import read_stamp
 from ..support.progress import note, progress
 from .formats import IMAGE_SUFFIXES, UNSUPPORTED_SUFFIXES
@@ -16,6 +17,7 @@ Photo = TypeVar("Photo")
 Result = TypeVar("Result")
 
 LITTER_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "__pycache__"})
+USERS_OWN, DARKENED, ENHANCED, PLOT = range(4)  # from the most likely to be meant as an input
 
 
 class _NoMemory(UserError):
@@ -57,19 +59,25 @@ def find_inputs(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES, *, als
 
     Darkened pairs then come before enhanced photos, and those before plots. The commands in `also` always count.
     """
-    ranks, pictures = {}, list_images(folder, {*suffixes, *UNSUPPORTED_SUFFIXES})
+    pictures = list_images(folder, {*suffixes, *UNSUPPORTED_SUFFIXES})
     if foreign := [path for path in pictures if path.suffix.lower() not in suffixes]:
         note(f"Passed over {len(foreign)} pictures in unsupported formats in {folder}, such as {foreign[0]}.")
-    for path in (path for path in pictures if path.suffix.lower() in suffixes):
-        command = stamp.command if (stamp := read_stamp(path)) else None
-        made = {"darken": 1, "": 1, "enhance": 2}.get(command or "", 2 if stamp and stamp.source else 3)
-        ranks[path] = 0 if command is None or command in also else made
+    ranks = {path: _rank_as_input(path, also) for path in pictures if path.suffix.lower() in suffixes}
     if not ranks:
         raise UserError(f"{folder} holds no images: name a folder of PNG, JPEG, TIFF, WebP, BMP, HEIC or RAW files")
     first = min(ranks.values())
     if passed := [path for path, rank in ranks.items() if rank > first]:
         note(f"Passed over {len(passed)} of this toolkit's own results in {folder}, such as {passed[0]}.")
     return [path for path, rank in ranks.items() if rank == first]
+
+
+def _rank_as_input(path: Path, also: Collection[str]) -> int:
+    stamp = read_stamp(path)
+    if stamp is None or stamp.command in also:
+        return USERS_OWN
+    if stamp.command in ("darken", ""):
+        return DARKENED
+    return ENHANCED if stamp.command == "enhance" or stamp.source else PLOT
 
 
 def gather_images(
@@ -87,14 +95,16 @@ def gather_images(
     for given in inputs:
         if given.is_file():
             named: Iterable[tuple[Path, Path]] = [(given, Path(given.name))]
-        elif find or given.is_dir():
-            named = find(given) if find else ((path, path.relative_to(given)) for path in find_inputs(given, suffixes))
+        elif find:
+            named = find(given)
+        elif given.is_dir():
+            named = [(path, path.relative_to(given)) for path in find_inputs(given, suffixes)]
         else:
             raise UserError(f"{given} does not exist: check the path")
         if out and given.resolve() in out.resolve().parents:
             named = [(path, relative) for path, relative in named if out.resolve() not in path.resolve().parents]
         for path, relative in named:
-            found.setdefault(Path(os.path.abspath(path)), (path, relative))  # noqa: PTH100 (links stay distinct)
+            found.setdefault(absolute(path), (path, relative))
     if not found:
         raise UserError("there are no images to work on: name some, outside `out`")
     return dict(found.values())
@@ -135,7 +145,7 @@ def output_names(images: dict[Path, Path], suffix: Callable[[Path], str] = lambd
     go under the names of the folders that they came from. Case is ignored, as on Windows and macOS.
     """
     names = {path: relative.with_suffix(suffix(path)) for path, relative in images.items()}
-    full = {path: Path(os.path.abspath(path)).parts[1:] for path in images}  # noqa: PTH100
+    full = {path: absolute(path).parts[1:] for path in images}
     for depth in range(max(map(len, full.values()), default=0) + 1):
         counts = Counter(str(name).casefold() for name in names.values())
         clashing = [path for path, name in names.items() if counts[str(name).casefold()] > 1]

@@ -146,9 +146,8 @@ def _read(path: Path, bits: int | None, raw_as_light: bool) -> Photo:
     except Exception as error:  # what the decoders raise on a damaged file is not a closed set
         if out_of_memory(error):
             raise MemoryError(f"reading {path}") from error
-        raise UserError(
-            f"cannot read {path}: {error.strerror if isinstance(error, PermissionError) else DAMAGED}"
-        ) from error
+        cause = error.strerror if isinstance(error, PermissionError) else DAMAGED
+        raise UserError(f"cannot read {path}: {cause}") from error
     if stored.pictures > 1:
         _note_once(f"{path} holds {stored.pictures} pages or frames, and only the first is read.")
     return photo

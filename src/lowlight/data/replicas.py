@@ -20,7 +20,8 @@ def encode_like(path: Path, image: np.ndarray, photo: Photo) -> memoryview:
 
     Some programs obey EXIF's orientation and others ignore it. This way, each sees the geometry that it saw there.
     """
-    suffix, turn = ".jpg" if path.suffix.lower() in JPEG_SUFFIXES else path.suffix.lower(), photo.orientation
+    suffix = ".jpg" if path.suffix.lower() in JPEG_SUFFIXES else path.suffix.lower()
+    turn = photo.orientation
     if photo.alpha is None and _is_grey(path):
         image = image[..., 1]  # green, as for a grey array
     if suffix in NETPBM_SUFFIXES:

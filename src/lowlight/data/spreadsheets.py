@@ -8,6 +8,7 @@ from pathlib import Path
 from ..support.errors import UserError
 
 SEPARATORS = ";\t|, "  # the comma comes late, as it may be a decimal one
+SNIFFED_LINES = 200  # the separator is chosen on these
 
 Rows = dict[int, list[str]]  # the cells of each line that has any, by its number
 
@@ -32,7 +33,7 @@ def read_rows(path: Path, holds_data: Callable[[list[str]], bool], max_bytes: in
             raise UserError(f"{path} is not a table ({error}): save it as CSV") from None
 
     def fit(separator: str) -> tuple[int, int]:
-        start = [cut(line, separator) for line in lines[:200]]
+        start = [cut(line, separator) for line in lines[:SNIFFED_LINES]]
         widths = [len(cells) for cells in start if len(cells) > 1 and holds_data(cells)]
         return len(widths), sum([len(cells)] == widths[:1] for cells in start)
 

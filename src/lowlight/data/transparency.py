@@ -9,6 +9,7 @@ from ..support.errors import UserError
 
 MIRRORED = 8  # pixels beyond the outline that continue the picture
 TILES = (128, 64, 32, 16)  # all on JPEG's grid
+LEAST_COVER = 0.7  # of the visible area: the largest tiles that cover this much are taken
 
 
 def solid(alpha: np.ndarray) -> np.ndarray:
@@ -43,7 +44,7 @@ def visible_part(image: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:
     for side in TILES:
         rows, columns = len(image) // side, image.shape[1] // side
         whole = seen[: rows * side, : columns * side].reshape(rows, side, columns, side).all((1, 3))
-        if whole.sum() * side**2 > 0.7 * seen.sum():
+        if whole.sum() * side**2 > LEAST_COVER * seen.sum():
             break
     if not whole.any():
         raise UserError(f"it has no {side}×{side} square that is not transparent, which is too little to measure")

@@ -20,6 +20,7 @@ VIDEO_SUFFIXES = frozenset({*CONTAINERS, ".3gp", ".flv", ".m2ts", ".mpeg", ".mpg
 READERS = "asf,avi,flv,matroska,mov,mpeg,mpegts"  # and so no playlist, which would have FFmpeg open what it names
 CURE = 'video needs PyAV: run pip install ".[video]" in the project\'s folder'
 RGB, BT601, LIMITED, FULL = 0, 6, 1, 2  # ITU-T H.273's codes for two matrices, and FFmpeg's for the ranges
+STANDARD_DEFINITION_ROWS = 576
 # EXIF's orientation, by the signs of the display matrix's turning part.
 ORIENTATIONS = {
     (-1, 0, 0, 1): 2, (-1, 0, 0, -1): 3, (1, 0, 0, -1): 4, (0, 1, 1, 0): 5, (0, 1, -1, 0): 6, (0, -1, -1, 0): 7,
@@ -119,7 +120,8 @@ def _decode(path: Path, source: Any, stream: Any, other: Callable[[Any], None] =
             for frame in packet.decode():
                 stamp = (frame.dts if counted else frame.best_effort_timestamp) or 0
                 origin = stamp if origin is None else origin
-                stamp -= origin * counted
+                if counted:
+                    stamp -= origin
                 frame.pts = last = stamp if last is None else max(stamp, last + 1)
                 frame.time_base, end = stream.time_base, float((last + frame.duration) * stream.time_base)
                 yield frame
@@ -134,7 +136,9 @@ def _is_deep(frame: Any) -> bool:
 
 def _matrix(frame: Any) -> int:
     """Where the file does not say, players go by the size."""
-    return frame.colorspace if frame.colorspace not in (RGB, UNSPECIFIED) else BT709 if frame.height > 576 else BT601
+    if frame.colorspace not in (RGB, UNSPECIFIED):
+        return frame.colorspace
+    return BT709 if frame.height > STANDARD_DEFINITION_ROWS else BT601
 
 
 def _display_matrix(frame: Any) -> np.ndarray:
@@ -181,7 +185,7 @@ def _add_encoder(result: Any, stream: Any, first: Any, crf: int) -> Any:
     codec.width, codec.height = first.width, first.height
     codec.time_base = encoder.time_base = stream.time_base
     halved = first.width % 2 == first.height % 2 == 0  # players take 4:2:0 for granted, but it needs even sides
-    codec.pix_fmt = ("yuv420p" if halved else "yuv444p") + "10le" * _is_deep(first)
+    codec.pix_fmt = ("yuv420p" if halved else "yuv444p") + ("10le" if _is_deep(first) else "")
     codec.color_range = FULL if first.color_range == FULL else LIMITED
     tags = _matrix(first), first.color_primaries, first.color_trc
     codec.colorspace, codec.color_primaries, codec.color_trc = [BT709] * 3 if first.color_trc in (PQ, HLG) else tags

@@ -8,7 +8,7 @@ from ..data.folders import for_each
 from .dataset import Dataset, Item
 from .scenes import Keypoints, agree, differ, find_keypoints, moved_views, signature
 
-SAME_VIEW = 0.7
+SAME_VIEW = 0.7  # the correlation of two photos' fine structure: see `scenes.RELATED`
 SIDES = (("train/", "validation/"), ("test/",))
 
 

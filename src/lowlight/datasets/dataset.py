@@ -15,6 +15,7 @@ from ..data.images import Photo, check_bits, check_peak, open_photo
 from ..support.errors import UserError
 from ..support.fingerprints import file_digest, pixel_digest
 from ..support.outputs import read_stamp
+from ..support.wording import size_of
 
 PIXEL_BUDGET = 200_000_000  # of dark photos in memory, and as many of references; past it, each gives a window
 SMALLEST_WINDOW = 160
@@ -50,6 +51,11 @@ class Item:
     def files(self) -> list[Path]:
         return [self.low, self.high] if self.high else [self.low]
 
+    @property
+    def scene(self) -> Path:
+        """What the dark frames of one scene share: their reference, or if there is none the photo itself."""
+        return self.high or self.low
+
     def read(self) -> tuple[np.ndarray, np.ndarray | None]:
         """Decode both files, as `read_image` does.
 
@@ -66,8 +72,8 @@ class Item:
         photos = [open_photo(path, bits=self.bits) for path in self.files]
         if (low := photos[0].pixels).shape != (high := photos[-1].pixels).shape:
             raise SizeMismatch(
-                f"{self.low} is {low.shape[1]}×{low.shape[0]} but its reference {self.high} is "
-                f"{high.shape[1]}×{high.shape[0]}: a pair must be of one size"
+                f"{self.low} is {size_of(low.shape)} but its reference {self.high} is {size_of(high.shape)}: "
+                "a pair must be of one size"
             )
         return photos
 
@@ -77,8 +83,9 @@ class Item:
         images = [photo.pixels for photo in photos]
         digests = [*map(file_digest, self.files), *map(pixel_digest, images)]
         digests += [stamp.source for stamp in map(read_stamp, self.files) if stamp and stamp.source]
-        low, high, short = self.low.absolute(), self.high and self.high.absolute(), (d[:DIGEST_LENGTH] for d in digests)
-        return Item(self.name, low, high, images[0].shape[:2], tuple(short), self.bits, photos[-1].peak), images
+        low, high = self.low.absolute(), self.high and self.high.absolute()
+        short = tuple(digest[:DIGEST_LENGTH] for digest in digests)
+        return Item(self.name, low, high, images[0].shape[:2], short, self.bits, photos[-1].peak), images
 
     def identity(self) -> Any:
         return [self.name, self.high is None, self.digests or self.files, self.bits]
@@ -151,12 +158,18 @@ class Dataset:
 
     def describe(self) -> str:
         """A title for its table, which says if it is synthetic, only partly here, or cut to fit in memory."""
-        noun = ("pair" if self.paired else "image") + "s" * (len(self) != 1)
-        split = "" if self.split == "test" else f"{self.split} "
-        text = f"{self.name}: {len(self)} {'synthetic ' * self.synthetic}{split}{noun}"
-        text += f", only part of the set's {self.whole}" * bool(self.whole)
-        cut = self.side and any(max(item.size) > self.side for item in self.items if item.size)
-        return text + f", the middle {self.side}×{self.side} of each" * bool(cut)
+        words = [f"{self.name}: {len(self)}"]
+        if self.synthetic:
+            words.append("synthetic")
+        if self.split != "test":
+            words.append(self.split)
+        noun = "pair" if self.paired else "image"
+        text = " ".join([*words, noun if len(self) == 1 else f"{noun}s"])
+        if self.whole:
+            text += f", only part of the set's {self.whole}"
+        if self.side and any(max(item.size) > self.side for item in self.items if item.size):
+            text += f", the middle {self.side}×{self.side} of each"
+        return text
 
     def first(self, count: int | None) -> "Dataset":
         return replace(self, items=self.items[:count])
@@ -165,9 +178,10 @@ class Dataset:
         """An unpaired set of the "dark" photos, or of the "clean" ones: each reference once, if there are any."""
         if side == "dark" or not self.paired:
             return replace(self, items=[Item(item.name, item.low, bits=item.bits) for item in self.items])
-        once = {item.high: item.name for item in reversed(self.items)}
-        kept = [Item(i.name, i.high, bits=i.bits) for i in self.items if i.high and once[i.high] == i.name]
-        return replace(self, items=kept)
+        references: dict[Path, Item] = {}
+        for item in self.items:
+            references.setdefault(item.scene, Item(item.name, item.scene, bits=item.bits))
+        return replace(self, items=list(references.values()))
 
     def with_bits(self, bits: int | None) -> "Dataset":
         """The same set, with the depth of its 16-bit files stated: see `read_image`."""
@@ -200,8 +214,8 @@ class Dataset:
 
     def unseen(self, digests: Collection[str]) -> list[Item]:
         """The items of a checked set that share no image with what these digests came from, nor its reference."""
-        seen = {item.high or item.low for item in self.items if any(one in digests for one in item.digests)}
-        return [item for item in self.items if (item.high or item.low) not in seen]
+        seen = {item.scene for item in self.items if any(one in digests for one in item.digests)}
+        return [item for item in self.items if item.scene not in seen]
 
     def in_memory(self, side: int | None = None) -> "Dataset":
         """The same set, cut to `side` or else to each photo's share of memory."""

@@ -1,9 +1,9 @@
 """One file from a server, resumed and checked. Nothing else in the package uses the network."""
 
 import json
-import os
 import re
 import shutil
+from http import HTTPStatus
 from pathlib import Path
 
 import requests
@@ -12,7 +12,7 @@ import urllib3
 from ..data.formats import IMAGE_SUFFIXES
 from ..data.images import read_image
 from ..support.errors import UserError
-from ..support.files import write_text
+from ..support.files import flush_to_disk, write_text
 from ..support.fingerprints import file_digest
 from ..support.progress import note, progress
 
@@ -36,14 +36,13 @@ def download(url: str, path: Path, sha256: str | None) -> None:
             break
         except (requests.RequestException, urllib3.exceptions.HTTPError, EOFError) as fault:
             if _size(partial) <= before or not attempts_left:
-                kept = f"; {_size(partial) / 1e6:.1f} MB are kept for the next try" * bool(_size(partial))
+                kept = f"; {_size(partial) / 1e6:.1f} MB are kept for the next try" if _size(partial) else ""
                 raise UserError(f"cannot download {url} ({_cause(fault)}): {RETRY}{kept}") from None
     record.unlink()
-    if doubt := _doubt(partial, path, sha256):
+    if flaw := _find_fault(partial, path, sha256):
         partial.unlink()
-        raise UserError(f"{url} {doubt}, so it was not kept: {RETRY}")
-    with partial.open("r+b") as file:
-        os.fsync(file.fileno())
+        raise UserError(f"{url} {flaw}, so it was not kept: {RETRY}")
+    flush_to_disk(partial)
     partial.replace(path)
 
 
@@ -64,7 +63,7 @@ def _receive(url: str, partial: Path, record: Path, checkable: bool) -> None:
     with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
         first, size = _span(response)
         served = {"version": response.headers.get("ETag") or response.headers.get("Last-Modified"), "size": size}
-        if start and response.status_code in (206, 416):
+        if start and response.status_code in (HTTPStatus.PARTIAL_CONTENT, HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE):
             same = served["version"] == known["version"] and known["size"] in (None, size)
             if first != start or not same:
                 partial.unlink()
@@ -91,10 +90,10 @@ def _span(response: requests.Response) -> tuple[int, int | None]:
     return 0, int(length) if length.isdigit() else None
 
 
-def _doubt(partial: Path, path: Path, sha256: str | None) -> str:
+def _find_fault(partial: Path, path: Path, sha256: str | None) -> str:
     """What is wrong with a finished download, if anything."""
     if sha256:
-        return "does not match its checksum" * (file_digest(partial) != sha256)
+        return "does not match its checksum" if file_digest(partial) != sha256 else ""
     with partial.open("rb") as file:
         if re.match(rb"\s*\Z|(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml)|version https://git-lfs", file.read(256), re.I):
             return f"is a web page, a pointer or empty, and not a {path.suffix[1:]} file"

@@ -28,7 +28,7 @@ def fetch(name: str, *, mirror: str | None = None, later: Collection[str] = ()) 
         _note_changed_files(entry)
         return False
     if not entry.downloads:
-        arranged = f", as it unpacks or as {_expected(entry)}" * (entry.kind != "weights")
+        arranged = "" if entry.kind == "weights" else f", as it unpacks or as {_expected(entry)}"
         raise UserError(f"{name} has no direct link: {cure(name)}{arranged}")
     if entry.kind != "weights" and entry.folder.exists() and (entry.folder.is_file() or any(entry.folder.iterdir())):
         raise UserError(f"{entry.folder} is in the way, and does not hold {name}: move it elsewhere")

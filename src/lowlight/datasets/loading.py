@@ -17,7 +17,8 @@ from ..data.catalogue import IMAGE_KINDS, SAMPLE, Entry, entries, is_present, re
 from ..data.folders import find_inputs, gather_images, list_images
 from ..data.formats import IMAGE_SUFFIXES
 from ..data.images import read_image, write_image
-from ..support.errors import UserError, unknown_name
+from ..support.errors import UserError, check_names
+from ..support.files import absolute
 from ..support.fingerprints import fingerprint
 from ..support.progress import note
 from .dataset import Dataset, Item
@@ -57,8 +58,7 @@ def load_dataset(name_or_folder: Source, split: str = "test", *, bits: int | Non
         return load_dataset(name_or_folder, split).with_bits(bits)
     if isinstance(name_or_folder, Dataset):
         return name_or_folder
-    if split not in SPLITS:
-        raise unknown_name("split", split, SPLITS)
+    check_names("split", [split], SPLITS)
     entry, place = _locate(name_or_folder)
     dataset = _load_entry(entry, split) if entry else _load_folder(place, split)
     if split == "test" and dataset.entry and dataset.entry.known_by:
@@ -68,11 +68,11 @@ def load_dataset(name_or_folder: Source, split: str = "test", *, bits: int | Non
 
 
 def _load_folder(place: Path, split: str) -> Dataset:
-    name = Path(os.path.abspath(place.parent if place.is_file() else place)).name  # noqa: PTH100 (links keep theirs)
+    name = absolute(place.parent if place.is_file() else place).name
     items = _choose(place, _read(place, None, split), split, None)
-    for entry in (entry for entry in entries().values() if entry.known_by and split == "test"):
-        if all(re.fullmatch(entry.known_by, item.low.stem) for item in items):
-            return Dataset(name, items, split, entry, entry.test_count * (len(items) < entry.test_count))
+    for entry in entries().values():
+        if split == "test" and entry.known_by and all(re.fullmatch(entry.known_by, item.low.stem) for item in items):
+            return Dataset(name, items, split, entry, _whole(len(items), entry.test_count))
     return Dataset(name, items, split)
 
 
@@ -83,9 +83,14 @@ def _load_entry(entry: Entry, split: str) -> Dataset:
     splits = _read(entry.folder, entry, "all")
     items = _choose(entry.folder, splits, split, entry)
     if split == "test" and entry.test_count:
-        return Dataset(entry.name, items, split, entry, entry.test_count * (len(items) < entry.test_count))
-    scenes = {item.high or item.low for part in splits.values() for item in part}
-    return Dataset(entry.name, items, split, entry, entry.count * (len(scenes) < entry.count))
+        return Dataset(entry.name, items, split, entry, _whole(len(items), entry.test_count))
+    scenes = {item.scene for part in splits.values() for item in part}
+    return Dataset(entry.name, items, split, entry, _whole(len(scenes), entry.count))
+
+
+def _whole(present: int, published: int) -> int:
+    """The value of `Dataset.whole`."""
+    return published if present < published else 0
 
 
 def load_datasets(sources: Source | Iterable[Source], split: str, bits: int | None = None) -> list[Dataset]:
@@ -98,7 +103,7 @@ def load_datasets(sources: Source | Iterable[Source], split: str, bits: int | No
     for source, dataset in distinct.values():
         named = dataset.entry and dataset.entry.name == dataset.name
         if counts[dataset.name] > 1 and not named and not isinstance(source, Dataset):
-            dataset = replace(dataset, name="/".join(Path(os.path.abspath(source)).parts[-2:]))  # noqa: PTH100
+            dataset = replace(dataset, name="/".join(absolute(source).parts[-2:]))
         if datasets.setdefault(dataset.name, dataset) is not dataset:
             raise UserError(f"two datasets would both be called {dataset.name}: rename one, or run them apart")
     if not datasets:
@@ -162,7 +167,8 @@ def _locate(name_or_folder: str | os.PathLike[str]) -> tuple[Entry | None, Path]
         entry = None
     # A set in the data home keeps its rules, such as "test only", when it is named by its path.
     known = entries().get(place.absolute().name)
-    entry = entry or (known if known and known.name != SAMPLE and known.folder.resolve() == place.resolve() else None)
+    if not entry and known and known.name != SAMPLE and known.folder.resolve() == place.resolve():
+        entry = known
     if entry:
         if entry.kind not in IMAGE_KINDS:
             raise UserError(f"{entry.name} is not a set of images: see `toolkit data list`")
@@ -184,7 +190,7 @@ def _read(place: Path, entry: Entry | None, wanted: str) -> dict[str, list[Item]
     def read(*also: str) -> dict[str, list[Item]]:
         images = find_inputs(place, entry.suffixes if entry else IMAGE_SUFFIXES, also=also)
         splits = find_splits(place, entry.select(place, images) if entry else images)
-        needed = splits if wanted == "all" else ("", wanted, "train" * (wanted != "test"))
+        needed = {"all": {*splits}, "test": {"", "test"}}.get(wanted, {"", wanted, "train"})
         layouts = entry.layout if entry else LAYOUTS
         return {split: arrange(place, files, layouts) if split in needed else [] for split, files in splits.items()}
 
@@ -200,16 +206,22 @@ def _choose(place: Path, splits: dict[str, list[Item]], split: str, entry: Entry
     if entry and "" in splits and (tested := entry.test or listed_scenes(place, entry.test_list)):
         splits = dict(zip(("train", "test"), hold_out(splits[""], tested), strict=True))
     if split == "all":
-        return [replace(item, name=f"{part}/" * bool(part) + item.name) for part in splits for item in splits[part]]
+        return [replace(item, name=f"{part}/{item.name}") if part else item for part in splits for item in splits[part]]
     if entry and entry.test_only and split != "test" and (split, entry.kind) != ("development", "clean"):
         raise UserError(f"{entry.name} has no {split} images, as it is kept for testing: use another dataset")
-    source = "" if "" in splits else split if split in splits or split == "test" else "train"
+    if "" in splits:
+        source = ""
+    elif split in splits or split == "test":
+        source = split
+    else:  # it is cut from the training files
+        source = "train"
     if source not in splits:
         cure = "use `split='validation'`" if source == "test" and "validation" in splits else "add one"
         raise UserError(f"{place} has no {source} folder, only {' and '.join(splits)}: {cure}, or name a subfolder")
     items = splits[source]
     if split in ("train", "validation") and "validation" not in splits:
-        items = hold_out(items, entry.validation if entry else "")[split == "validation"]
+        kept, held_out = hold_out(items, entry.validation if entry else "")
+        items = held_out if split == "validation" else kept
     if entry and split != "test":
         items = [item for item in items if item.name not in entry.unused]
     if not items and entry and (entry.test or entry.test_list):

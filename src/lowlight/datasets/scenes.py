@@ -12,9 +12,14 @@ from ..support.arrays import to_float
 SIDE = 64
 # Correlations of fine and coarse structure. Unrelated photos stay below about 0.4 and 0.5, true pairs above them.
 RELATED = (0.4, 0.5)
+BANDS = ((1.0, 3.0), (1.5, 4.0))  # pixels: the fine and the coarse structure are differences of these Gaussians
+CONTRAST_WINDOW, CONTRAST_FLOOR = 1.5, 0.1  # of a band's outer width, and of its mean power
+BLANK = 1e-4  # of the brightest value: a frame whose values span less has no structure
+THUMBNAIL, ONLY_NOISE = 8, 0.02  # two photos are equal if thumbnails of this side differ by less than this, on 0..1
 KEYPOINT_SIDE = 512
 KEYPOINTS = 500
 RATIO = 0.8  # Lowe 2004, section 7.1
+HOMOGRAPHY_POINTS, INLIER_PIXELS = 4, 4.0
 FEWEST_INLIERS = 20  # chance gives about five
 CANDIDATES = 5  # of the photos that share the most keypoints with one, so that the time is not quadratic
 
@@ -26,8 +31,10 @@ def differ(first: np.ndarray, second: np.ndarray) -> bool:
 
 def agree(first: np.ndarray, second: np.ndarray) -> bool:
     """Whether two photos are equal but for noise, which in a plain view may be all the structure that there is."""
-    coarse = [cv2.resize(to_float(image), (8, 8), interpolation=cv2.INTER_AREA) for image in (first, second)]
-    return bool((coarse[0] - coarse[1]).std(axis=(0, 1)).mean() < 0.02)
+    coarse = [
+        cv2.resize(to_float(image), (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA) for image in (first, second)
+    ]
+    return bool((coarse[0] - coarse[1]).std(axis=(0, 1)).mean() < ONLY_NOISE)
 
 
 def signature(image: np.ndarray) -> np.ndarray:
@@ -36,15 +43,16 @@ def signature(image: np.ndarray) -> np.ndarray:
     Ranks undo any tone curve. The band-pass drops the layout that unrelated photos share, such as sky over ground.
     """
     grey = cv2.resize(image.sum(axis=2, dtype=np.float32), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    if np.ptp(grey) <= 1e-4 * grey.max():
+    if np.ptp(grey) <= BLANK * grey.max():
         return np.zeros((2, SIDE, SIDE), np.float32)
     _, places, counts = np.unique(grey, return_inverse=True, return_counts=True)
     ranks = (counts.cumsum() - counts / 2)[places].reshape(SIDE, SIDE).astype(np.float32)
     bands = []
-    for inner, outer in ((1.0, 3.0), (1.5, 4.0)):
+    for inner, outer in BANDS:
         band = cv2.GaussianBlur(ranks, (0, 0), inner) - cv2.GaussianBlur(ranks, (0, 0), outer)
         power = band * band
-        band /= np.sqrt(cv2.GaussianBlur(power, (0, 0), 1.5 * outer) + 0.1 * power.mean())  # no one edge decides
+        local_power = cv2.GaussianBlur(power, (0, 0), CONTRAST_WINDOW * outer)
+        band /= np.sqrt(local_power + CONTRAST_FLOOR * power.mean())  # so that no one edge decides
         band -= band.mean()
         bands.append(band / np.linalg.norm(band))
     return np.stack(bands)
@@ -90,7 +98,9 @@ def count_inliers(first: Keypoints, second: Keypoints) -> int:
         for best, next_best in nearest
         if best.distance < RATIO * next_best.distance
     }
-    if len(matches) < 4:
+    if len(matches) < HOMOGRAPHY_POINTS:
         return 0
-    _, inliers = cv2.findHomography(np.array(list(matches.values())), np.array(list(matches)), cv2.RANSAC, 4.0)
+    _, inliers = cv2.findHomography(
+        np.array(list(matches.values())), np.array(list(matches)), cv2.RANSAC, INLIER_PIXELS
+    )
     return int(inliers.sum())

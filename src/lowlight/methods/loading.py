@@ -29,15 +29,8 @@ def load_method(method: Method, device: torch.device) -> Callable[..., Any]:
             raise UserError(f"{method.name} is a network with no weights: add them, as in {method.name}@FILE")
         return function.to(device) if isinstance(function, nn.Module) else functools.partial(function, **method.options)
     status = _existing(path).stat()
-    key = (
-        function,
-        *method.options.items(),
-        path.resolve(),
-        status.st_ino,
-        status.st_ctime_ns,
-        status.st_mtime_ns,
-        device,
-    )
+    version = status.st_ino, status.st_ctime_ns, status.st_mtime_ns
+    key = function, *method.options.items(), path.resolve(), version, device
     if key not in _networks:
         with seeded(0):  # building a network draws its first weights
             _networks[key] = _restore(method, function, path).to(device).eval().requires_grad_(False)
@@ -86,9 +79,8 @@ def _existing(path: Path) -> Path:
 
 def _restore(method: Method, function: Callable[..., Any], path: Path) -> nn.Module:
     if not method.family:
-        return weights.fill(
-            copy.deepcopy(function) if isinstance(function, nn.Module) else _build(method, function), path
-        )
+        network = copy.deepcopy(function) if isinstance(function, nn.Module) else _build(method, function)
+        return weights.fill(network, path)
     if method.network and weights.is_ours(path):
         return weights.restore(path, method.family, resolve_name(method.network))
     return function(path, **method.options)

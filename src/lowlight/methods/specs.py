@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..support.errors import UserError, unknown_name
+from ..support.errors import UserError, check_names, unknown_name
 from .method import Method, MethodLike, importable
 from .registry import ENHANCERS, ESTIMATORS, enhancers
 
@@ -16,8 +16,7 @@ def get_estimator(spec: str | Method) -> Method:
     if isinstance(spec, Method):
         return spec
     name, _, weights = spec.partition("@")
-    if name not in ESTIMATORS:
-        raise unknown_name("estimator", name, ESTIMATORS)
+    check_names("estimator", [name], ESTIMATORS)
     return ESTIMATORS[name].with_weights(weights or None)
 
 
@@ -96,7 +95,8 @@ def _refuse(source: object) -> Method:
 
 def _interpret(label: str, source: MethodLike | Path) -> Method | None:
     if not isinstance(source, str | Path):
-        return replace(method, name=label) if not (method := get_enhancer(source)).family else method
+        method = get_enhancer(source)
+        return method if method.family else replace(method, name=label)
     folder, registered = Path(source).expanduser(), _registered(source) if isinstance(source, str) else None
     if registered and folder.is_dir():
         raise UserError(f"{source} names both a method and a folder: write ./{source} for the folder, or rename it")

@@ -13,6 +13,7 @@ import numpy as np
 from ..data import catalogue
 from ..support.arrays import check_image
 from ..support.errors import UserError, out_of_memory
+from ..support.wording import size_of
 from .planes import check_pair
 
 INSTALL = "install the [iqa] extra and pyiqa, in the two steps that docs/guide/install.md gives"
@@ -34,9 +35,9 @@ def load(name: str, device: str) -> Callable[..., Any]:
 
     from ..support.tensors import seeded
 
-    options = (
-        {"pretrained_model_path": str(catalogue.require("niqe") / "modelparameters.mat")} if name == "niqe" else {}
-    )
+    options = {}
+    if name == "niqe":
+        options["pretrained_model_path"] = str(catalogue.require("niqe") / "modelparameters.mat")
     try:
         with contextlib.redirect_stdout(io.StringIO()), seeded(0):  # it announces every load among our results
             return pyiqa.create_metric(name, device=device, **options)
@@ -56,14 +57,15 @@ def score(name: str, device: str, image: np.ndarray, reference: np.ndarray | Non
     batches = [
         to_tensor(one, device).expand(-1, 3, -1, -1).contiguous() for one in (image, reference) if one is not None
     ]
-    undefined = f"{name} is undefined for this {image.shape[1]}×{image.shape[0]} image, which may be too small or flat"
+    undefined = f"{name} is undefined for this {size_of(image.shape)} image, which may be too small or flat"
     try:
         with warnings.catch_warnings(action="ignore"):  # they come with a NaN, which is reported below
             value = float(network(*batches))
     except (AssertionError, RuntimeError) as error:
         if out_of_memory(error):
             raise
-        raise UserError(f"{undefined}: {str(error).partition(chr(10))[0]}") from error
+        first_line = str(error).partition("\n")[0]
+        raise UserError(f"{undefined}: {first_line}") from error
     if not np.isfinite(value):
         raise UserError(undefined)
     return value

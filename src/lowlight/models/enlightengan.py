@@ -32,9 +32,10 @@ def plan(preset: str, data: TrainingData) -> tuple[EnlightenGAN, list[Phase]]:
     if data.is_patch_set:
         raise UserError("enlightengan learns from whole photos, not from a patch set: give `data` dark photos or pairs")
     content = Content(checkpoint_path("vgg16/model.safetensors"))
-    photos = (
-        data.pairs()[0] if data.is_paired() else {"low": data.dark_photos(), "clean": data.clean_photos(own=False)[0]}
-    )
+    if data.is_paired():
+        photos = data.pairs()[0]
+    else:
+        photos = {"low": data.dark_photos(), "clean": data.clean_photos(own=False)[0]}
     steps, batch, crop = PRESETS[preset]
     crop = min(crop, *(min(photo.shape[:2]) for group in photos.values() for photo in group))
     sources = [random_crops({name: group}, max(crop - crop % STRIDE, PATCH)) for name, group in photos.items()]

@@ -6,6 +6,7 @@ from ..support.plots import to_png
 from ..training.checkpoints import State
 
 MOST_POINTS = 100
+LOG_SCALE_RATIO = 10  # a loss that spans more than this factor is drawn on a logarithmic axis
 
 
 def plot_losses(state: State) -> bytes:
@@ -21,7 +22,7 @@ def plot_losses(state: State) -> bytes:
             axes.plot(*np.array(state.validation[name]).T, marker=".", label="validation")
             axes.plot(kept["step"], kept["loss"], "ko", fillstyle="none", markersize=9, label="kept")
             axes.legend(frameon=False)
-        wide = 0 < 10 * means[:, 1].min() < means[:, 1].max()
+        wide = 0 < LOG_SCALE_RATIO * means[:, 1].min() < means[:, 1].max()
         axes.set(title=f"{name} loss", xlabel="step", yscale="log" if wide else "linear")
         axes.grid(alpha=0.3)
     return to_png(figure, 110)

@@ -17,7 +17,7 @@ from .. import __version__
 from ..methods import ENHANCERS, Method, get_enhancer, importable
 from ..methods.loading import build_network
 from ..support.devices import announce_device, pick_device
-from ..support.errors import UserError, unknown_name
+from ..support.errors import UserError, check_names, unknown_name
 from ..support.fingerprints import digest
 from ..support.outputs import open_folder
 from ..support.progress import note
@@ -111,7 +111,7 @@ def train(
             scale = steps / sum(phase.steps for phase in phases)
             phases = [replace(phase, steps=max(1, round(phase.steps * scale))) for phase in phases]
         setattr(network, weights.SEEN, frozenset({*getattr(network, weights.SEEN, ()), *sources.images}))
-        identity = {"preset": preset, "method": name, **_spell(options), "data": list(sources.read.values())}
+        identity = {"preset": preset, "method": name, **_plain_options(options), "data": list(sources.read.values())}
         own_code = not entry.family or entry.own_weights or "loss" in options
         foreign = _describe_start(network, options.get("loss")) if own_code else ""
         if output:
@@ -123,7 +123,7 @@ def train(
             )  # fmt: skip
         if output:
             record = {"preset": preset, "steps": state.step, "data": ", ".join(sources.read), "validation": state.kept}
-            record |= {"seed": seed, "version": __version__, "options": _spell(options)}
+            record |= {"seed": seed, "version": __version__, "options": _plain_options(options)}
             output.write(path, weights.encode(network, method=entry.family or name, training=record))
             output.write(plot, outcome.plot_losses(state))
             for line in outcome.describe_validation(state):
@@ -132,10 +132,8 @@ def train(
 
 
 def _check(preset: str, steps: int | None, options: Mapping[str, Any]) -> None:
-    if preset not in PRESETS:
-        raise unknown_name("preset", preset, PRESETS)
-    for name in options.keys() - OPTIONS:
-        raise unknown_name("option", name, OPTIONS)
+    check_names("preset", [preset], PRESETS)
+    check_names("option", options, OPTIONS)
     for name, value in {"steps": steps, **options}.items():
         if name in ("steps", "crop", "batch", "lr") and value is not None and not 0 < value < float("inf"):
             raise UserError(f"`{name}` is {value}: it must be above 0")
@@ -143,9 +141,10 @@ def _check(preset: str, steps: int | None, options: Mapping[str, Any]) -> None:
 
 def _trainable(method: str | nn.Module | Callable[[], nn.Module]) -> Method:
     names = [name for name, one in ENHANCERS.items() if one.recipe or one.network]
-    name = method.partition("@")[0] if isinstance(method, str) else ":"
-    if name not in names and (name in ENHANCERS or ":" not in name):
-        raise unknown_name("trainable method", name, [*names, "your own module:Class"])
+    if isinstance(method, str):
+        name = method.partition("@")[0]
+        if name not in names and (name in ENHANCERS or ":" not in name):
+            raise unknown_name("trainable method", name, [*names, "your own module:Class"])
     entry = get_enhancer(method)
     if entry.recipe and entry.own_weights:
         raise UserError(f"{entry.name} has a recipe of its own, which takes no weights: leave {entry.own_weights} out")
@@ -157,8 +156,8 @@ def _plan(entry: Method, preset: str, data: TrainingData, options: dict[str, Any
     plan: Plan = resolve_name(entry.recipe) if entry.recipe else partial(supervised.plan, build_network(entry))
     taken = inspect.signature(plan).parameters
     own = {name: value for name, value in options.items() if name in taken}
-    for name in options.keys() - own.keys() - {"batch"}:
-        raise UserError(f"{entry.name} has a recipe of its own, which takes no `{name}`: leave that out")
+    if unused := options.keys() - own.keys() - {"batch"}:
+        raise UserError(f"{entry.name} has a recipe of its own, which takes no `{min(unused)}`: leave that out")
     network, phases = plan(preset, data, **own)
     phases = [replace(phase, batch_size=options.get("batch", phase.batch_size)) for phase in phases]
     if data.split == "development":
@@ -172,10 +171,10 @@ def _plan(entry: Method, preset: str, data: TrainingData, options: dict[str, Any
     return network, [replace(phase, held_out=other.draw) for phase, other in zip(phases, others, strict=True)]
 
 
-def _spell(options: Mapping[str, Any]) -> dict[str, Any]:
+def _plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options as plain values that tell one run from another."""
-    spellings: dict[str, Callable] = {"loss": supervised.name_loss, "camera": lambda one: digest(load_camera(one))}
-    return {name: spellings.get(name, float)(value) for name, value in options.items() if value is not None}
+    converters: dict[str, Callable] = {"loss": supervised.name_loss, "camera": lambda one: digest(load_camera(one))}
+    return {name: converters.get(name, float)(value) for name, value in options.items() if value is not None}
 
 
 def _describe_start(network: nn.Module, loss: Any) -> str:

@@ -13,6 +13,9 @@ from ..training.phases import Objective, Phase, adam, cosine, muon
 from . import supervised
 
 CROP, EDGE_WEIGHT = 48, 10
+# The weights of the losses' terms: rebuilding from the partner's reflectance, equal reflectances, and smooth light.
+CROSS_WEIGHT, INVARIANCE_WEIGHT, SMOOTH_WEIGHT, RELIT_SMOOTH_WEIGHT = 0.001, 0.01, 0.1, 3
+FULL_RATE_SHARE = 0.2  # of the epochs, after which the paper's learning rate drops tenfold
 # Steps for the decomposition and for the relighting. The paper's are 100 epochs of 1,485 pairs.
 STEPS = {"quick": (100, 200), "shipped": (1_200, 3_000), "paper": (9_200, 9_200)}
 
@@ -38,16 +41,17 @@ def decomposition_loss(network: RetinexNet, batch: Batch) -> torch.Tensor:
     photos = torch.cat([batch["low"], batch["clean"]])
     reflectance, light = network.decomposition(photos).split(3, 1)
     partners = reflectance.roll(len(batch["low"]), 0)
-    rebuilding = functional.l1_loss(reflectance * light, photos) + 0.001 * functional.l1_loss(partners * light, photos)
+    own, crossed = (functional.l1_loss(one * light, photos) for one in (reflectance, partners))
+    each = own + CROSS_WEIGHT * crossed + SMOOTH_WEIGHT * roughness(light, reflectance)
     # Twice, as the paper sums the two photos' means.
-    return 2 * (rebuilding + 0.1 * roughness(light, reflectance)) + 0.01 * functional.l1_loss(reflectance, partners)
+    return 2 * each + INVARIANCE_WEIGHT * functional.l1_loss(reflectance, partners)
 
 
 def relighting_loss(network: RetinexNet, batch: Batch) -> torch.Tensor:
     with torch.no_grad():
         parts = network.decomposition(batch["low"])
     reflectance, light = parts[:, :3], network.relighting(parts).float()
-    return functional.l1_loss(reflectance * light, batch["clean"]) + 3 * roughness(light, reflectance)
+    return functional.l1_loss(reflectance * light, batch["clean"]) + RELIT_SMOOTH_WEIGHT * roughness(light, reflectance)
 
 
 def roughness(light: torch.Tensor, reflectance: torch.Tensor) -> torch.Tensor:
@@ -62,4 +66,4 @@ def roughness(light: torch.Tensor, reflectance: torch.Tensor) -> torch.Tensor:
 
 
 def _tenfold_drop(fraction: float) -> float:
-    return 1.0 if fraction < 0.2 else 0.1
+    return 1.0 if fraction < FULL_RATE_SHARE else 0.1

@@ -85,7 +85,8 @@ def _fidelity(output: torch.Tensor, batch: Batch) -> dict[str, torch.Tensor]:
 def _source(data: TrainingData, crop: int, camera: CameraLike) -> BatchSource:
     if data.is_patch_set:
         return cropped(data.patches(), crop)
-    images = data.pairs()[0] if (paired := data.is_paired()) else {"low": data.clean_photos()[0]}
+    paired = data.is_paired()
+    images = data.pairs()[0] if paired else {"low": data.clean_photos()[0]}
     crop = min(crop, *(min(image.shape[:2]) for image in images["low"]))
     if paired:
         return random_crops(images, crop)

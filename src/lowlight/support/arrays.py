@@ -61,3 +61,8 @@ def from_float(image: np.ndarray, dtype: DTypeLike) -> np.ndarray:
 def convert(image: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     """The same picture in another type."""
     return image if image.dtype == dtype else from_float(to_float(image), dtype)
+
+
+def evenly_spaced(length: int, count: int) -> np.ndarray:
+    """`count` indices from the first to the last of `length`. They repeat if there are too few."""
+    return np.linspace(0, length - 1, count).round().astype(int)

@@ -8,8 +8,10 @@ import torch
 
 from .errors import UserError
 from .progress import note
+from .wording import counted
 
 CPU = torch.device("cpu")
+FIRST_WITH_BFLOAT16 = 8  # the compute capability of NVIDIA's Ampere
 
 
 def pick_device(name: str | torch.device = "auto") -> torch.device:
@@ -81,8 +83,9 @@ def describe_device(device: torch.device) -> str:
     """The hardware behind a timing."""
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
-    threads = torch.get_num_threads()
-    return "Apple GPU" if device.type == "mps" else f"CPU ({platform.machine()}, {threads} thread{'s' * (threads > 1)})"
+    if device.type == "mps":
+        return "Apple GPU"
+    return f"CPU ({platform.machine()}, {counted(torch.get_num_threads(), 'thread')})"
 
 
 def synchronize(device: torch.device) -> None:
@@ -110,7 +113,7 @@ def has_float64(device: torch.device) -> bool:
 def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the device multiplies bfloat16 in hardware. Elsewhere it is emulated, and slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.get_device_capability(device)[0] >= 8
+        return torch.cuda.get_device_capability(device)[0] >= FIRST_WITH_BFLOAT16
     return device.type == "cpu" and _processor_has_bfloat16()
 
 

@@ -3,8 +3,9 @@
 import difflib
 import errno
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+LONGEST_EXPLANATION = 300  # characters of another library's message
 # How PyTorch, oneDNN, CUDA's libraries, OpenCV and Python's threads say it, in errors of no special type.
 _NO_MEMORY = re.compile(
     r"out of memory|can't allocate memory|not enough memory|insufficient memory|bad.alloc|ALLOC_FAILED"
@@ -43,7 +44,7 @@ def explain(fault: BaseException) -> str:
             return "the GPU ran out of memory: free some, use smaller images, or use `device='cpu'`"
         return "out of memory: free some, or use smaller images"
     message = " ".join(str(fault).split())
-    return message if isinstance(fault, UserError) else f"{type(fault).__name__}: {message}"[:300]
+    return message if isinstance(fault, UserError) else f"{type(fault).__name__}: {message}"[:LONGEST_EXPLANATION]
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> UserError:
@@ -52,3 +53,10 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> UserError:
     close = difflib.get_close_matches(name.lower(), choices, n=1)
     hint = f"did you mean {close[0]}? " if close else ""
     return UserError(f"unknown {kind} {name!r}: {hint}Choose from {', '.join(choices)}")
+
+
+def check_names(kind: str, names: Iterable[str], known: Collection[str]) -> None:
+    """Refuse the first of these names that is not among `known`."""
+    for name in names:
+        if name not in known:
+            raise unknown_name(kind, str(name), known)

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 from .errors import UserError
 
+CONNECT_SECONDS = 10
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -45,7 +47,7 @@ def open_executor(workers: int | None = None, scheduler: str | None = None) -> I
         raise UserError('`scheduler` needs Dask: run pip install ".[cluster]" in the project\'s folder') from None
     where = {"scheduler_file" if Path(scheduler).is_file() else "address": scheduler}
     try:
-        client = Client(**where, timeout=10, set_as_default=False)
+        client = Client(**where, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise UserError(f"no Dask scheduler answers at {scheduler}: start one with `dask scheduler`") from None
     with client:

@@ -17,6 +17,17 @@ PARTIAL_FILES = f".{'[0-9a-f]' * 12}.partial"  # what `atomic_path` leaves after
 NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)  # what Lustre and NFS may answer to flock
 
 
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """The path from the root, without any `..`. Unlike `Path.resolve` it follows no link, so links stay distinct."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def flush_to_disk(path: Path) -> None:
+    """Before a file is renamed, so that a power cut cannot leave it empty under its final name."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a hidden name beside `path`; what the block writes there becomes `path` only if the block succeeds."""
@@ -24,8 +35,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{uuid.uuid4().hex[:12]}.partial")
     try:
         yield partial
-        with partial.open("r+b") as file:
-            os.fsync(file.fileno())
+        flush_to_disk(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -83,7 +93,7 @@ def exclusive(output: Path) -> Iterator[None]:
     try:
         lock = acquire_lock(path)
     except filelock.Timeout as held:
-        stale = f", or delete {held.lock_file} if it has died" * (held.lock_file != str(path))
+        stale = f", or delete {held.lock_file} if it has died" if held.lock_file != str(path) else ""
         raise UserError(f"another run is writing in {path.parent}: wait for it, or write elsewhere{stale}") from None
     try:
         yield

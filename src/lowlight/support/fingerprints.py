@@ -35,18 +35,20 @@ def digest(*parts: Any) -> str | None:
     may read files that we cannot see.
     """
     try:
-        return hashlib.sha256(json.dumps(parts, default=_spell).encode()).hexdigest()
+        return hashlib.sha256(json.dumps(parts, default=_as_json).encode()).hexdigest()
     except (TypeError, UserError):
         return None
 
 
-def _spell(value: Any) -> Any:
+def _as_json(value: Any) -> Any:
     if isinstance(value, Path):
         return file_digest(value)
     if isinstance(value, functools.partial):
         return [value.func, value.args, value.keywords]
-    if is_ours(name := f"{getattr(value, '__module__', '')}.{getattr(value, '__qualname__', '<')}") and "<" not in name:
-        return name
+    if hasattr(value, "__qualname__"):
+        name = f"{getattr(value, '__module__', '')}.{value.__qualname__}"
+        if is_ours(name) and "<" not in name:  # a <lambda> or a function among <locals> may hold anything
+            return name
     if is_ours(type(value).__module__) and dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         return value.identity() if hasattr(value, "identity") else fields

@@ -24,6 +24,7 @@ LEDGER = ".lowlight-files"
 HEADER_BYTES = 33  # PNG's signature and its IHDR chunk, which must come first
 KEYWORD = b"tEXtlowlight\0"
 PNG_END = b"IEND\xaeB`\x82"
+JPEG_END = b"\xff\xd9"
 TRAILER = b"\0lowlight\0"
 # What makes a trailer of this size a piece of padding, which a video's reader passes over.
 PADDINGS = {
@@ -34,6 +35,7 @@ PADDINGS = {
 JPEGS = (".jfif", ".jpe", ".jpeg", ".jpg")
 TRAILED_SUFFIXES = (".bmp", ".dng", ".pdf", ".tif", ".tiff", ".webp", *JPEGS, *PADDINGS)
 STAMP_BYTES = 512
+BLOCK_BYTES = 2**22
 
 
 class Stamp(NamedTuple):
@@ -42,7 +44,7 @@ class Stamp(NamedTuple):
     source: str = ""
     settings: str = ""
     code: str = ""
-    command: str = ""
+    command: str = ""  # empty in what 0.1.0 wrote
     size: str = ""
     crc: str = ""
 
@@ -55,12 +57,16 @@ def read_stamp(path: Path) -> Stamp | None:
                 chunk = file.read(STAMP_BYTES)[HEADER_BYTES:]
             if chunk[4:].startswith(KEYWORD):
                 text = chunk[4 + len(KEYWORD) : 8 + int.from_bytes(chunk[:4])]
-                return Stamp(*text.decode("latin-1").split(" ")[: len(Stamp._fields)])
+                return _parse(text)
         elif path.suffix.lower() in TRAILED_SUFFIXES:
             _, found, text = _tail(path).rpartition(TRAILER)
             if found:
-                return Stamp(*text.decode("latin-1").split(" ")[: len(Stamp._fields)])
+                return _parse(text)
     return None
+
+
+def _parse(text: bytes) -> Stamp:
+    return Stamp(*text.decode("latin-1").split(" ")[: len(Stamp._fields)])
 
 
 @dataclass(frozen=True)
@@ -104,9 +110,9 @@ class Output:
 
     def write(self, path: Path, content: bytes | memoryview, source: str = "", settings: str | None = "") -> None:
         """Write a whole file that was claimed, with the proof that it is ours."""
-        if (png := path.suffix.lower() == ".png") or (source and path.suffix.lower() in TRAILED_SUFFIXES):
-            sums = str(len(content)), str(zlib.crc32(content))
-            seal = _seal(path, Stamp(source, settings or "", code_digest(), self.command, *sums))
+        png = path.suffix.lower() == ".png"
+        if png or (source and path.suffix.lower() in TRAILED_SUFFIXES):
+            seal = _seal(path, self._stamp(source, settings, len(content), zlib.crc32(content)))
             place = HEADER_BYTES if png else len(content)
             content = b"".join((content[:place], seal, content[place:]))
         else:
@@ -118,9 +124,9 @@ class Output:
         """`write` for a video, which need not fit in memory: the block writes it to the name that this yields."""
         with atomic_path(path) as partial:
             yield partial
-            sums = str(partial.stat().st_size), str(_crc(partial))
+            stamp = self._stamp(source, settings, partial.stat().st_size, _crc(partial))
             with partial.open("ab") as file:
-                file.write(_seal(path, Stamp(source, settings or "", code_digest(), self.command, *sums)))
+                file.write(_seal(path, stamp))
 
     def copy(self, source: Path, path: Path) -> None:
         """Claim `path` and make it a copy of `source`, byte for byte, unless it is one."""
@@ -130,6 +136,9 @@ class Output:
             self._record(wanted)
             with atomic_path(path) as partial:
                 shutil.copyfile(source, partial)
+
+    def _stamp(self, source: str, settings: str | None, size: int, crc: int) -> Stamp:
+        return Stamp(source, settings or "", code_digest(), self.command, str(size), str(crc))
 
     def _record(self, sha256: str) -> None:
         """Before the file is written, so that a crash disowns none."""
@@ -150,8 +159,10 @@ def _seal(path: Path, stamp: Stamp) -> bytes:
     text = " ".join(stamp).encode("latin-1")
     if (suffix := path.suffix.lower()) in PADDINGS:
         return PADDINGS[suffix](len(TRAILER + text)) + TRAILER + text
-    if suffix != ".png":  # YOLO's loader takes a JPEG for damaged, and saves it again, unless it ends with this marker
-        return TRAILER + text + b" \xff\xd9" * (suffix in JPEGS)
+    if suffix in JPEGS:  # YOLO's loader takes one for damaged, and saves it again, unless it ends with this marker
+        return TRAILER + text + b" " + JPEG_END
+    if suffix != ".png":
+        return TRAILER + text
     chunk = KEYWORD + text
     return struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
 
@@ -167,7 +178,7 @@ def _crc(path: Path, gap: int = 0, gap_size: int = 0) -> int:
     crc = 0
     with path.open("rb") as file:
         for left, skipped in (gap, gap_size), (path.stat().st_size, 0):
-            while left > 0 and (block := file.read(min(left, 2**22))):
+            while left > 0 and (block := file.read(min(left, BLOCK_BYTES))):
                 crc, left = zlib.crc32(block, crc), left - len(block)
             file.seek(skipped, os.SEEK_CUR)
     return crc
@@ -180,7 +191,7 @@ def open_folder(
     """Hold `folder` for one run that is to write these `files` in it. Not even `force` lets one land on an input."""
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file: `out` must name a folder")
-    _spare(inputs, files := list(files), "out")
+    _refuse_overwriting(inputs, files := list(files), "out")
     with exclusive(folder / "lowlight"):
         for parent in {folder, *(path.parent for path in files)}:
             for left_by_crash in parent.glob(PARTIAL_FILES):
@@ -196,15 +207,15 @@ def open_file(
     """Hold one file, and any `beside` it, in a folder that is not ours and so gets no ledger."""
     if path.is_dir():
         raise UserError(f"{path} is a folder: `{argument}` must name a file")
-    _spare(inputs, [path, *beside], argument)
+    _refuse_overwriting(inputs, [path, *beside], argument)
     with exclusive(path):
         yield Output(path.parent, command, force, argument)
 
 
-def _spare(inputs: Iterable[Path], outputs: Iterable[Path], argument: str) -> None:
+def _refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path], argument: str) -> None:
     def identify(paths: Iterable[Path]) -> dict[tuple[int, int], Path]:
         return {((status := path.stat()).st_dev, status.st_ino): path for path in paths if path.exists()}
 
-    if existing := identify(outputs):
-        for clash in existing.keys() & identify(inputs).keys():
-            raise UserError(f"{existing[clash]} is an input and would be overwritten: choose another `{argument}`")
+    existing = identify(outputs)
+    if existing and (clashes := existing.keys() & identify(inputs).keys()):
+        raise UserError(f"{existing[min(clashes)]} is an input and would be overwritten: choose another `{argument}`")

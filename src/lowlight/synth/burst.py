@@ -1,5 +1,6 @@
 """Whole frames through the camera, with one draw of its settings."""
 
+import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from .profiles import load_camera
 from .rendering import Renderer
 
 STRIP_ROWS = 32  # a whole number of Bayer cells and JPEG blocks
+MARGIN_PER_STRIP = 8  # a wider margin makes the strips taller, so that at most a third of the rows are margin
 PIXELS_PER_CALL = 500_000
 
 
@@ -35,10 +37,10 @@ class Burst:
         """`low`, `sigma` and the extras for an H×W or H×W×3 image. Each `frame` number has its own temporal noise."""
         photo = _as_photo(image, linear)
         height, width = photo.shape[:2]
-        renderer = Renderer(self._camera, also, np.uint8 if image.dtype == np.uint8 else np.uint16)
+        renderer = Renderer(self._camera, also, _level_type(image))
 
         # The noise is a function of the position, so strips join without seams.
-        rows = STRIP_ROWS * -(-renderer.margin // 8)
+        rows = STRIP_ROWS * math.ceil(renderer.margin / MARGIN_PER_STRIP)
         ys = np.arange(0, height, rows)
         xs, captures = np.zeros_like(ys), np.repeat(self._capture, len(ys))
         captures["first_row"] = ys
@@ -61,13 +63,17 @@ class Burst:
         return result | {"low": convert(result["low"], image.dtype), "sigma": float(sigma)}
 
 
+def _level_type(image: np.ndarray) -> type[np.integer]:
+    return np.uint8 if image.dtype == np.uint8 else np.uint16
+
+
 def _as_photo(image: np.ndarray, linear: bool) -> np.ndarray:
     if linear and image.dtype.kind != "f":
         raise UserError("with linear=True, the image must be an array of floats with white at 1: convert it")
     if linear and not np.isfinite(image).all():
         raise UserError("the image holds NaN or infinity: replace those values")
     check_image(image.clip(0, 1) if linear else image)
-    photo = convert(image, np.float32 if linear else np.uint8 if image.dtype == np.uint8 else np.uint16)
+    photo = convert(image, np.float32 if linear else _level_type(image))
     if photo.ndim == 3 and photo.flags.carray:
         return photo
     return cv2.merge([np.ascontiguousarray(photo if photo.ndim == 2 else photo[..., c]) for c in range(3)])

@@ -18,7 +18,7 @@ class CopyAcrossSplits(Exception):
 
 
 @dataclass(frozen=True)
-class _Watchful(Filler):
+class _DigestingFiller(Filler):
     seen: dict[Path, str] = field(default_factory=dict)
 
     def load(self, path: Path) -> Scene:
@@ -27,10 +27,10 @@ class _Watchful(Filler):
         return photo
 
 
-def fill_and_look(filler: Filler, target: list[Segment] | Path, runs: Sequence[Run]) -> tuple[Segment, list[str]]:
+def fill_and_digest(filler: Filler, target: list[Segment] | Path, runs: Sequence[Run]) -> tuple[Segment, list[str]]:
     """Fill these runs into a file's segments or a folder of shards. Also return a digest of each photo."""
-    watchful = _Watchful(**vars(filler))
-    segment = watchful.fill_shard(target, runs) if isinstance(target, Path) else watchful.fill(target, runs)
-    for path in {run.path for run in runs} - watchful.seen.keys():  # those of a shard that was finished earlier
-        watchful.load(path)
-    return segment, list(watchful.seen.values())
+    digesting = _DigestingFiller(**vars(filler))
+    segment = digesting.fill_shard(target, runs) if isinstance(target, Path) else digesting.fill(target, runs)
+    for path in {run.path for run in runs} - digesting.seen.keys():  # those of a shard that was finished earlier
+        digesting.load(path)
+    return segment, list(digesting.seen.values())

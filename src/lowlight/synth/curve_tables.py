@@ -12,6 +12,7 @@ from ..support.errors import UserError
 
 MAX_TABLE_BYTES = 20_000_000
 FULL_SCALES = (1, 100, 255, 1023, 4095, 16383, 65535)
+NEAR_WHITE = (0.95, 1.005)  # of a full scale: a measured curve may stop short of it, or be rounded past it
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 # What a word in a header says of its column: above 0 that it is the light, and below 0 that it is the pixel value.
 # The weak words decide only where no strong one does: "intensity" is DoRF's brightness, but not in "light intensity".
@@ -34,8 +35,9 @@ def read_table(path: Path) -> tuple[np.ndarray, np.ndarray]:
     if not rows:
         raise UserError(f"{path} holds no rows of numbers: give two columns, irradiance and brightness")
     width, lines = len(next(iter(rows.values()))), list(rows)
-    for line in (line for line, cells in rows.items() if any(cells[width:])):
-        raise UserError(f"{path}, line {line}: its rows have different lengths: give irradiance and brightness in each")
+    if longer := [line for line, cells in rows.items() if any(cells[width:])]:
+        where = f"{path}, line {longer[0]}"
+        raise UserError(f"{where}: its rows have different lengths: give irradiance and brightness in each")
     cells = [(row + [""] * width)[:width] for row in rows.values()]
     columns = _find_columns(path, above, [place for place in range(width) if any(row[place] for row in cells)])
     if len(columns) != 2 or len(rows) < 2:
@@ -43,8 +45,8 @@ def read_table(path: Path) -> tuple[np.ndarray, np.ndarray]:
     values = np.array([[_number(row[place], path, n) for place in columns] for n, row in zip(rows, cells, strict=True)])
     order = np.lexsort(values.T[::-1])
     light, brightness = (_on_unit_scale(column, path) for column in values[order].T)
-    for row in order[1:][np.diff(brightness) < 0][:1]:
-        raise UserError(f"{path}, line {lines[row]}: brightness falls as irradiance rises; a curve must not")
+    if len(falling := order[1:][np.diff(brightness) < 0]):
+        raise UserError(f"{path}, line {lines[falling[0]]}: brightness falls as irradiance rises; a curve must not")
     if light[0] > 0:
         light, brightness = np.insert(light, 0, 0), np.insert(brightness, 0, 0)
     return light, brightness
@@ -69,8 +71,9 @@ def _find_columns(path: Path, above: Rows, filled: list[int]) -> list[int]:
             return light + brightness
         if len(filled) == 2 and abs(leaning[filled[0]] - leaning[filled[1]]) > 1 and not cells[0].startswith("#"):
             return sorted(filled, key=leaning.__getitem__, reverse=True)
-    for line in (line for line, cells in reversed(headers.items()) if may_be_header(cells)):
-        raise UserError(f"{path}, line {line}: cannot tell which column is which: name them irradiance and brightness")
+    if unclear := [line for line, cells in headers.items() if may_be_header(cells)]:
+        where = f"{path}, line {unclear[-1]}"
+        raise UserError(f"{where}: cannot tell which column is which: name them irradiance and brightness")
     return filled
 
 
@@ -83,6 +86,6 @@ def _number(cell: str, path: Path, line: int) -> float:
 
 def _on_unit_scale(column: np.ndarray, path: Path) -> np.ndarray:
     for scale in FULL_SCALES:
-        if 0.95 * scale <= column.max() <= 1.005 * scale:
+        if NEAR_WHITE[0] * scale <= column.max() <= NEAR_WHITE[1] * scale:
             return np.minimum(column / scale, 1)
     raise UserError(f"a column of {path} ends at {column.max():g}: it must reach white, which is 1, 255 or 65535")

@@ -13,7 +13,9 @@ from ..support.errors import UserError
 from .fits import FITS
 
 Curve = Callable[[np.ndarray], np.ndarray]
-DORF_CURVES = 201
+DORF_CURVES, DORF_POINTS = 201, 1024
+LEAST_GAMMA, MOST_GAMMA = 0.2, 5
+LINEAR_FOOT = 0.003  # of white: an S-curve is about straight below this, as sRGB is
 CHOICES = f"a DoRF number from 1 to {DORF_CURVES}, srgb, gamma:G, scurve:G:S or the path of a two-column table"
 
 
@@ -51,8 +53,10 @@ def load_curve(name: str) -> Curve:
         return srgb
     if match := re.fullmatch(r"gamma:(\d*\.?\d+)|scurve:(\d*\.?\d+):(\d*\.?\d+)", name.lower()):
         gamma, bend = float(match[1] or match[2]), float(match[3] or 0)
-        if not (0.2 <= gamma <= 5 and bend <= 1):
-            raise UserError(f"curve {name} is out of range: G runs from 0.2 to 5, and S from 0 to 1")
+        if not (LEAST_GAMMA <= gamma <= MOST_GAMMA and bend <= 1):
+            raise UserError(
+                f"curve {name} is out of range: G runs from {LEAST_GAMMA} to {MOST_GAMMA}, and S from 0 to 1"
+            )
         return _formula(gamma, None if match[1] else bend)
     if Path(name).is_file():
         from .curve_tables import read_table
@@ -85,9 +89,8 @@ def _formula(gamma: float, bend: float | None) -> Curve:
 
 
 def _s_curve(light: np.ndarray, gamma: float, bend: float) -> np.ndarray:
-    foot = 0.003
-    black, white = foot ** (1 / gamma), (1 + foot) ** (1 / gamma)
-    x = ((light + foot) ** (1 / gamma) - black) / (white - black)
+    black, white = LINEAR_FOOT ** (1 / gamma), (1 + LINEAR_FOOT) ** (1 / gamma)
+    x = ((light + LINEAR_FOOT) ** (1 / gamma) - black) / (white - black)
     return x + bend * (x * x * (3 - 2 * x) - x)
 
 
@@ -114,6 +117,7 @@ def _read_dorf(folder: Path) -> tuple[np.ndarray, np.ndarray]:
         else:
             tables = loadmat(folder / "201_CRF_data.mat")
             light, brightness = tables["I"], tables["B"]
-        return light.reshape(DORF_CURVES, 1024).astype(float), brightness.reshape(DORF_CURVES, 1024).astype(float)
+        shape = DORF_CURVES, DORF_POINTS
+        return light.reshape(shape).astype(float), brightness.reshape(shape).astype(float)
     except (OSError, ValueError, KeyError, MatReadError):
         raise UserError(f"the curves in {folder} are damaged: remove it and run `toolkit data fetch dorf`") from None

@@ -96,18 +96,20 @@ def photograph(
         >>> result["exposure"], result["low"].dtype, result["dark"].dtype
         (0.05, dtype('uint8'), dtype('float32'))
     """
-    frames, ranges = Frames(image, sequence), checked_camera(camera or default_camera(changes), **changes)
+    frames = Frames(image, sequence)
+    chosen = checked_camera(camera or default_camera(changes), **changes)
     drawn = {}
     if seed is None or isinstance(seed, np.random.Generator):
         seed = drawn["seed"] = int(np.random.default_rng(seed).integers(2**63))
+    # The first sample keeps the seed itself, so that a batch of one gives the same picture as its image alone.
     seeds = [[*np.ravel(np.array(seed, object)), sample] for sample in range(1, len(frames.clips))]
-    bursts = [Burst(ranges, one) for one in (seed, *seeds)]
-    shots = [
+    bursts = [Burst(chosen, one) for one in (seed, *seeds)]
+    exposed = [
         burst.photograph(frame, number, also=also, linear=linear)
         for burst, clip in zip(bursts, frames.clips, strict=True)
         for number, frame in enumerate(clip)
     ]
-    columns = {name: [shot[name] for shot in shots] for name in shots[0]}
+    columns = {name: [one[name] for one in exposed] for name in exposed[0]}
     result = {"low": frames.like_input(columns.pop("low"))}
     sigmas = np.reshape(columns.pop("sigma"), frames.outer_shape)
     for name, values in columns.items():
@@ -120,10 +122,10 @@ def photograph(
 
 def checked_camera(camera: CameraLike, **changes: Any) -> Camera:
     """`load_camera`, which also refuses a misspelt curve before it happens to be drawn."""
-    ranges = load_camera(camera, **changes)
-    for name in set(ranges.crf):
+    chosen = load_camera(camera, **changes)
+    for name in set(chosen.crf):
         load_curve(name)
-    return ranges
+    return chosen
 
 
 def sample_pair(clean: np.ndarray, index: int) -> np.ndarray:

@@ -23,7 +23,7 @@ from .camera import Camera
 from .recipe import table_hashes
 from .sampler import read_source
 
-CRF = 10  # the encoder's loss: low, as it would take the noise first
+RATE_FACTOR = 10  # the video encoder's loss: low, as it would take the noise first
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,8 @@ class Darkener:
         return digest(self.recipe)
 
     def burst(self, name: Path) -> Burst:
-        return Burst(self.camera, [self.seed, _key(name), *[self.copy] * bool(self.copy)])
+        seed = [self.seed, _key(name)]
+        return Burst(self.camera, [*seed, self.copy] if self.copy else seed)
 
     def photograph(self, path: Path, name: Path, also: Collection[str] = ()) -> tuple[Photo, dict[str, Any]]:
         """The photo, and what `photograph` returns for it, with the photo as it is displayed under `clean`."""
@@ -57,13 +58,14 @@ class Darkener:
         photo = read_source(path, self.camera, self.bits, metered=not self.sequence)
         burst = self.burst(name.parent / path.absolute().parent.name if self.sequence else name)
         linear = photo.pixels.dtype.kind == "f"
-        shot = burst.photograph(photo.pixels, self.sequence * (1 + _key(name)), also=also, linear=linear)
-        shot["clean"] = to_display(photo.pixels, np.uint16) if linear else photo.pixels
-        shot["low"] = convert(shot["low"], shot["clean"].dtype)
+        frame = 1 + _key(name) if self.sequence else 0
+        result = burst.photograph(photo.pixels, frame, also=also, linear=linear)
+        result["clean"] = to_display(photo.pixels, np.uint16) if linear else photo.pixels
+        result["low"] = convert(result["low"], result["clean"].dtype)
         if photo.alpha is not None:
-            for picture in {"clean", "low", "dark"} & shot.keys():
-                shot[picture][photo.alpha == 0] = 0
-        return photo, burst.settings | shot
+            for picture in {"clean", "low", "dark"} & result.keys():
+                result[picture][photo.alpha == 0] = 0
+        return photo, burst.settings | result
 
     def is_done(self, output: Output, target: Path, source: str) -> bool:
         """Whether `target` is this run's result already. If not, it is claimed."""
@@ -80,7 +82,13 @@ class Darkener:
         if not self.is_done(output, target, source := file_digest(path)):
             burst, numbers = self.burst(name), itertools.count()
             with output.writing(target, source, self.settings) as partial:
-                transcode(path, partial, target.suffix, lambda x, _: burst.photograph(x, next(numbers))["low"], crf=CRF)
+                transcode(
+                    path,
+                    partial,
+                    target.suffix,
+                    lambda x, _: burst.photograph(x, next(numbers))["low"],
+                    crf=RATE_FACTOR,
+                )
 
 
 def darken_video(path: Path, out: Path, darkener: Darkener, *, force: bool = False) -> None:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..data.images import encode_image
+from ..data.encoding import encode_image
+from ..support.arrays import evenly_spaced
 from ..support.executors import open_executor
 from ..support.outputs import open_file
 from .patchset import PatchSet
@@ -47,6 +49,7 @@ def inspect_patches(path: Path, *, preview: Path | None = None, force: bool = Fa
 
 
 def _stretches(cells: list[tuple[str, int]]) -> list[tuple[str, str]]:
+    """Each run of consecutive rows in one column, within which a row less its place in the list is constant."""
     found = []
     for (name, _), group in itertools.groupby(enumerate(cells), lambda pair: (pair[1][0], pair[1][1] - pair[0])):
         rows = [row for _, (_, row) in group]
@@ -60,16 +63,16 @@ def _describe(path: Path, contents: Contents) -> list[str]:
     size = sum(file.stat().st_size for file in files | {path})
     numbers = [name for name, kind in contents.columns.items() if kind.kind == "f"]
     patches = PatchSet(path, columns=numbers)
-    rows = patches[:: -(-len(patches) // SUMMARY_ROWS)]
+    rows = patches[:: math.ceil(len(patches) / SUMMARY_ROWS)]
     skipped = contents.header.skipped.splitlines()
+    used = len(contents.header.sources) - len(skipped)
     lines = [
         f"patches   {counts['train']:,} train and {counts['test']:,} test, {recipe['patch']}×{recipe['patch']}",
         f"size      {size / 1e6:,.1f} MB" + ("" if path in files else f" in {len(files)} shards"),
-        f"photos    {len(contents.header.sources) - len(skipped):,}"
-        + (f", and {len(skipped)} skipped" * bool(skipped)),
+        f"photos    {used:,}" + (f", and {len(skipped)} skipped" if skipped else ""),
         f"seed      {recipe['seed']}",
         f"images    {', '.join(name for name, kind in contents.columns.items() if kind.shape)}",
-        f"curves    {json.dumps(list(dict.fromkeys(camera['crf'])), ensure_ascii=False)[1:-1].replace(chr(34), '')}",
+        f"curves    {', '.join(dict.fromkeys(camera['crf']))}",
         f"mosaic    {camera['pattern']}, demosaiced by {camera['demosaic']}",
         f"noise     {NOISE_MODEL}",
         "",
@@ -87,12 +90,11 @@ def preview_sheet(patches: PatchSet, across: int = 12, down: int = 3, side: int 
     gap, caption = 4, 84
     band = 3 * (side + gap) + 3 * gap
     sheet = np.full((down * band - 2 * gap, caption + across * (side + gap), 3), 255, np.uint8)
-    for place, index in enumerate(np.linspace(0, len(patches) - 1, across * down).round().astype(int)):
+    for place, index in enumerate(evenly_spaced(len(patches), across * down)):
         row = patches[index]
         lifted = (row["low"] * (row["clean"].mean() / max(row["low"].mean(), 1))).clip(0, 255).astype(np.uint8)
-        for line, (label, image) in enumerate(
-            {"clean": row["clean"], "low": row["low"], "low, lifted": lifted}.items()
-        ):
+        versions = {"clean": row["clean"], "low": row["low"], "low, lifted": lifted}
+        for line, (label, image) in enumerate(versions.items()):
             y, x = gap + place // across * band + line * (side + gap), caption + place % across * (side + gap)
             corner = np.ascontiguousarray(image[:side, :side])
             sheet[y : y + side, x : x + side] = cv2.resize(corner, (side, side), interpolation=cv2.INTER_NEAREST)

@@ -1,5 +1,6 @@
 """Telling a labelled dataset's photos from its masks and annotations."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection
@@ -23,7 +24,11 @@ PHOTO_WORDS = frozenset({"image", "images", "img", "imgs", "photos", "rgb", "fra
 ANNOTATION_SUFFIXES = frozenset({".csv", ".json", ".txt", ".xml"})
 LOSSLESS_SUFFIXES = frozenset({".bmp", ".gif", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff"})
 SAMPLED = 5  # of the images of one kind, which all get the verdict of most of these
-FLAT_SHARE, FEW_COLOURS, PALETTE = 0.85, 64, 256
+FLAT_SHARE = 0.85  # of a mask's pixels equal their neighbour,
+FEW_COLOURS = 64  # or else it has at most this many colours
+PALETTE = 256  # the most colours in a mask that is not named as one
+COUNTED_SIDE = 256  # colours are counted on a grid of about this side
+SEARCHED_BYTES = 2**16  # of a JSON file, for COCO's keys
 
 
 def find_masks(root: Path, images: Collection[Path]) -> list[Path]:
@@ -55,8 +60,9 @@ def find_masks(root: Path, images: Collection[Path]) -> list[Path]:
 
     masks = []
     for (_, _, word, _), paths in kinds.items():
-        some = paths[:: -(-len(paths) // SAMPLED)]
-        masks += paths * (2 * sum(is_mask(path, word) for path in some) > len(some))
+        some = paths[:: math.ceil(len(paths) / SAMPLED)]
+        if sum(is_mask(path, word) for path in some) > len(some) / 2:
+            masks += paths
     return masks
 
 
@@ -78,7 +84,7 @@ def _is_coco(path: Path) -> bool:
     if path.suffix.lower() != ".json":
         return False
     with path.open("rb") as file:
-        return bool(re.search(rb'"(annotations|categories|file_name)"\s*:', file.read(2**16)))
+        return bool(re.search(rb'"(annotations|categories|file_name)"\s*:', file.read(SEARCHED_BYTES)))
 
 
 def _label_word(relative: Path) -> str | None:
@@ -100,7 +106,7 @@ def _read(path: Path) -> np.ndarray | None:
 
 
 def _colours(image: np.ndarray) -> int:
-    step = max(1, max(image.shape) // 256)
+    step = max(1, max(image.shape) // COUNTED_SIDE)
     return len(np.unique(image[::step, ::step].astype(np.int64) @ (1, 2**16, 2**32)))
 
 

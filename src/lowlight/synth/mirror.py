@@ -18,8 +18,8 @@ from .files import Darkener
 from .labels import find_masks
 from .rendering import Renderer
 
-LISTS = (".csv", ".data", ".json", ".txt", ".yaml", ".yml")  # files that may say where the photos are
-LOOKED_AT = 2**16  # bytes of each
+LIST_SUFFIXES = (".csv", ".data", ".json", ".txt", ".yaml", ".yml")  # files that may say where the photos are
+SEARCHED_BYTES = 2**16  # of each
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def mirror_dataset(
         raise UserError(f"{out} is or holds the input folder: choose a new folder for `out`")
     tree = dict(walk(root, every_link=True, without=out))
     files = [path for paths in tree.values() for path in paths]
-    photos, masks = _sort_out(root, files, keep)
+    photos, masks = _photos_and_masks(root, files, keep)
     _note_leftovers(root, files, keep)
     trees = {out: darkener} if copies == 1 else {out / f"copy{n + 1}": replace(darkener, copy=n) for n in range(copies)}
 
@@ -65,8 +65,8 @@ def mirror_dataset(
             elif is_video(path):
                 one.write_video(output, path, name, top / name)
             elif not one.is_done(output, top / name, source := file_digest(path)):
-                photo, shot = one.photograph(path, name)
-                output.write(top / name, encode_like(path, shot["low"], photo), source, one.settings)
+                photo, result = one.photograph(path, name)
+                output.write(top / name, encode_like(path, result["low"], photo), source, one.settings)
 
     targets = {top / path.relative_to(root): (path, one) for top, one in trees.items() for path in files}
     with open_folder(out, "darken", targets, inputs=files, force=force) as output:
@@ -80,7 +80,7 @@ def mirror_dataset(
     return Mirror(len(photos), masks, len(files) - len(photos) - len(masks), failures)
 
 
-def _sort_out(root: Path, files: list[Path], keep: Collection[str]) -> tuple[set[Path], list[Path]]:
+def _photos_and_masks(root: Path, files: list[Path], keep: Collection[str]) -> tuple[set[Path], list[Path]]:
     """What is to be darkened, and the images that are not."""
     pictures = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES or is_video(path)]
     for pattern in keep:
@@ -89,7 +89,8 @@ def _sort_out(root: Path, files: list[Path], keep: Collection[str]) -> tuple[set
     kept = {path for path in pictures if _matches(root, path, keep)}
     masks = [*sorted(kept), *find_masks(root, [path for path in pictures if path not in kept and not is_video(path)])]
     if not (photos := {*pictures} - {*masks}):
-        raise UserError(f"{root} holds no photos{', only masks' * bool(masks)}: name the folder of the whole dataset")
+        found = "no photos, only masks" if masks else "no photos"
+        raise UserError(f"{root} holds {found}: name the folder of the whole dataset")
     return photos, masks
 
 
@@ -104,8 +105,10 @@ def _note_leftovers(root: Path, files: list[Path], keep: Collection[str]) -> Non
     if foreign := [p for p in files if p.suffix.lower() in UNSUPPORTED_SUFFIXES and not _matches(root, p, keep)]:
         note(f"{len(foreign)} pictures in unsupported formats are copied as they are, such as {foreign[0]}.")
     place = re.compile(re.escape(bytes(root.absolute())) + rb"(?![\w-])|^path: *[^.\s]|^path: *\.\.", re.MULTILINE)
-    for path in (path for path in files if path.suffix.lower() in LISTS and len(path.relative_to(root).parts) <= 2):
+    for path in (
+        path for path in files if path.suffix.lower() in LIST_SUFFIXES and len(path.relative_to(root).parts) <= 2
+    ):
         with path.open("rb") as file:
-            if place.search(file.read(LOOKED_AT)):
+            if place.search(file.read(SEARCHED_BYTES)):
                 note(f"{path} names the place of the original photos: change that in its copy before you train.")
                 break

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from ..data.encoding import encode_image
 from ..data.folders import for_each, gather_images, list_images, output_names, walk
-from ..data.images import encode_image
 from ..data.video import VIDEO_SUFFIXES, is_video, read_frames
 from ..datasets import named_photos
-from ..support.errors import UserError, unknown_name
+from ..support.errors import UserError, check_names
 from ..support.fingerprints import code_digest, file_digest
 from ..support.outputs import Output, open_folder, read_stamp
 from .dng import encode_dng
@@ -47,10 +47,11 @@ def darken_files(
 
     A video becomes a subfolder of frames. A `dng` shows the picture in `low` if the camera is a `dng.raw_camera`.
     """
-    for name in set(also) - set(FILE_EXTRAS):
-        raise unknown_name("extra", name, FILE_EXTRAS)
+    check_names("extra", also, FILE_EXTRAS)
     stored = Renderer(darkener.camera, {*also} - {"dng"}).also  # a bad curve is refused once, not once for each photo
-    rendered, folders = {*stored, *MOSAICS * ("dng" in also)}, ("low", "high", *stored, *["dng"] * ("dng" in also))
+    rendered, folders = {*stored}, ("low", "high", *stored)
+    if "dng" in also:
+        rendered, folders = {*rendered, *MOSAICS}, (*folders, "dng")
     names = _name_inputs(list(images), out, darkener.sequence)
 
     def writer(folder: str) -> Output:
@@ -61,19 +62,19 @@ def darken_files(
         held = (writer(one).holds(_file(out, one, name), source, darkener.settings) for one in folders)
         return not force and _file(out, "settings", name).exists() and all(held)
 
-    def write(name: Path, source: str, shot: dict[str, Any], alpha: np.ndarray | None = None) -> None:
-        arrays = {key: shot.pop(key) for key in ("low", *rendered)} | {"high": shot.pop("clean")}
+    def write(name: Path, source: str, result: dict[str, Any], alpha: np.ndarray | None = None) -> None:
+        arrays = {key: result.pop(key) for key in ("low", *rendered)} | {"high": result.pop("clean")}
         if rendered.intersection(MOSAICS):
-            shot = {"pattern": darkener.camera.pattern, "mosaic_levels": [MOSAIC_BLACK, MOSAIC_WHITE]} | shot
+            result = {"pattern": darkener.camera.pattern, "mosaic_levels": [MOSAIC_BLACK, MOSAIC_WHITE]} | result
         contents = {
-            folder: encode_dng(arrays["mosaic"], shot)
+            folder: encode_dng(arrays["mosaic"], result)
             if folder == "dng"
             else encode_image(arrays[folder], ".png", alpha=None if folder in MOSAICS else alpha)
             for folder in reversed(folders)  # `low` last, as a pair is counted by it
         }
         for folder in folders[2:]:
             writer(folder).claim(_file(out, folder, name), source=source)
-        text = json.dumps(shot | {"noise_model": NOISE_MODEL} | darkener.recipe).encode()
+        text = json.dumps(result | {"noise_model": NOISE_MODEL} | darkener.recipe).encode()
         output.write_all({_file(out, "settings", name): text})
         for folder, content in contents.items():
             writer(folder).write(_file(out, folder, name), content, source, darkener.settings)
@@ -84,12 +85,11 @@ def darken_files(
             burst = darkener.burst(name.with_name(path.name))
             for number, frame in enumerate(read_frames(path)):
                 if not is_done(file := name / f"{number:06}.png", source):
-                    write(
-                        file, source, burst.settings | burst.photograph(frame, number, also=rendered) | {"clean": frame}
-                    )
+                    result = burst.photograph(frame, number, also=rendered)
+                    write(file, source, burst.settings | result | {"clean": frame})
         elif not is_done(name, source):
-            photo, shot = darkener.photograph(path, name, rendered)
-            write(name, source, shot, photo.alpha)
+            photo, result = darkener.photograph(path, name, rendered)
+            write(name, source, result, photo.alpha)
 
     files = [_file(out, folder, name) for name in names.values() for folder in ("settings", *folders)]
     with open_folder(out, "darken", files, inputs=names, force=force) as output:
@@ -131,7 +131,8 @@ def _keep_to_one_run(output: Output, out: Path, names: dict[Path, Path], darkene
     """Refuse a folder that holds another run's pairs, or with `force` remove them. A run may gain or lose photos."""
     found = {file: file.relative_to(side) for side in (out / "low", out / "high") for file in list_images(side)}
     sources, inputs = {name: path for path, name in names.items()}, {path.resolve() for path in names}
-    grows, earlier = bool(sources.keys() - {*found.values(), *(name.parent for name in found.values())}), []
+    grows = bool(sources.keys() - {*found.values(), *(name.parent for name in found.values())})
+    earlier = []
     digest_of = cache(file_digest)  # a video has many frames
     for file, name in found.items():
         stamp, source = read_stamp(file), sources.get(name) or sources.get(name.parent)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..support.errors import UserError, unknown_name
+from ..support.errors import UserError, check_names
 from .store import read_contents
 
 MAX_OPEN_SHARDS = 200
@@ -48,10 +48,8 @@ class PatchSet:
         self, path: str | os.PathLike[str], split: str = "train", *, columns: Collection[str] | None = None
     ) -> None:
         contents = read_contents(Path(path))
-        if split not in contents.counts:
-            raise unknown_name("split", split, contents.counts)
-        for name in set(columns or ()) - set(contents.columns):
-            raise unknown_name("column", name, contents.columns)
+        check_names("split", [split], contents.counts)
+        check_names("column", columns or (), contents.columns)
         self.path, self.split = Path(path).absolute(), split
         self.recipe: dict[str, Any] = json.loads(contents.header.recipe)
         self.sources = [name for name, _ in contents.header.sources]

@@ -8,7 +8,7 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
-from ..support.errors import UserError, unknown_name
+from ..support.errors import UserError, check_names
 from ..support.files import write_text
 from .camera import CAMERAS, Camera
 from .camera.modes import modes_within
@@ -73,10 +73,7 @@ def profile_text(camera: Camera, notes: dict[str, Any] | None = None) -> str:
 
 
 def _changed(camera: Camera, changes: dict[str, Any]) -> Camera:
-    known = [entry.name for entry in fields(Camera)]
-    for name in changes:
-        if name not in known:
-            raise unknown_name("camera setting", name, known)
+    check_names("camera setting", changes, [entry.name for entry in fields(Camera)])
     changed = replace(camera, **changes) if changes else camera
     if camera.modes and changed.exposure != camera.exposure and "modes" not in changes:
         return replace(changed, modes=modes_within(camera, changed.exposure))

@@ -10,9 +10,9 @@ from numpy.typing import DTypeLike
 
 from ..data.linear import to_display
 from ..support.arrays import from_float
-from ..support.errors import unknown_name
+from ..support.errors import check_names
 from .camera import PATTERNS, Camera
-from .camera.reach import PROCESSING_RADIUS, radii
+from .camera.margins import DEMOSAIC_RADIUS, MENON_RADIUS, PROCESSING_RADIUS, radii
 from .camera.settings import BLACKS, PROCESSING
 from .curves import Curve, dorf_number, load_curve
 
@@ -26,16 +26,16 @@ class Renderer:
     """A camera with its curves tabulated, for images of one integer type. It can be pickled and shared by threads."""
 
     def __init__(self, camera: Camera, also: Collection[str] = (), dtype: DTypeLike = np.uint8) -> None:
-        for name in also:
-            if name not in EXTRAS:
-                raise unknown_name("extra", name, EXTRAS)
-        self.also = ("dark",) * ("dark" in also) + MOSAICS * any(name in also for name in MOSAICS)
+        check_names("extra", also, EXTRAS)
+        wanted = {*also, *MOSAICS} if any(name in also for name in MOSAICS) else also
+        self.also = tuple(name for name in EXTRAS if name in wanted)
         self.camera, self.dtype = camera, np.dtype(dtype)
         self.is_eq8, self.menon = camera.is_eq8, camera.demosaic == "menon"
         # The sensor's margin without and with processing. Menon's frames are stacked, so they have one size.
-        least = 8 if self.menon else 2
-        most = least + PROCESSING_RADIUS * any(getattr(camera, name)[1] for name in PROCESSING)
-        self.sensor_margins = most if self.menon else least, most
+        least = MENON_RADIUS if self.menon else DEMOSAIC_RADIUS
+        processed = any(getattr(camera, name)[1] for name in PROCESSING)
+        most = least + PROCESSING_RADIUS if processed else least
+        self.sensor_margins = (most, most) if self.menon else (least, most)
         widest = (getattr(camera, name)[1] for name in ("softness", "motion_blur", "glare", "glare_radius"))
         self.margin = most + sum(radii(*(float(np.float32(end)) for end in widest)))
         if self.menon:

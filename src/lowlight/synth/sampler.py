@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..data.transparency import fill_hidden, visible_corners
 from ..datasets import Dataset, Source, clean_photos
 from ..support.arrays import check_image, convert
 from ..support.errors import UserError
+from ..support.wording import size_of
 from .camera import Camera
 from .camera.drawing import draw_captures, place_lamps
 from .profiles import CameraLike, load_camera
@@ -26,6 +28,14 @@ def check_patch(patch: int) -> None:
     """Refuse a patch size outside the limits."""
     if not 2 <= patch <= MAX_PATCH:
         raise UserError(f"the patch size is {patch}: it must be from 2 to {MAX_PATCH}")
+
+
+def list_photos(photos: Source | Iterable[Photo], bits: int | None) -> tuple[list[Any], int | None]:
+    """The paths or arrays that patches are cut from, and their `bits`, which a Dataset may already state."""
+    found = clean_photos(photos).files if isinstance(photos, str | os.PathLike | Dataset) else list(photos)
+    if not found:
+        raise UserError("there are no photos to cut patches from: give at least one")
+    return found, bits or (photos.items[0].bits if isinstance(photos, Dataset) else None)
 
 
 def read_source(
@@ -57,8 +67,10 @@ class Scene:
             return self
         size = np.array([max(patch, int(side * (most / photo.nbytes) ** 0.5)) for side in photo.shape[:2]])
         room, corners = photo.shape[:2] - size, self.corners
-        y, x = rng.integers(room + 1) if corners is None else (rng.choice(corners) - (size - patch) // 2).clip(0, room)
-        if corners is not None:
+        if corners is None:
+            y, x = rng.integers(room + 1)
+        else:  # around a place where a patch fits
+            y, x = (rng.choice(corners) - (size - patch) // 2).clip(0, room)
             corners = corners - np.array([y, x])
             corners = corners[((corners >= 0) & (corners <= size - patch)).all(1)]
         return Scene(photo[y : y + size[0], x : x + size[1]].copy(), corners, (y, x))
@@ -73,7 +85,7 @@ def load_photo(photo: Photo, patch: int, camera: Camera, bits: int | None = None
         source = read_source(photo, camera, bits)
         image, alpha = source.pixels, source.alpha
     if min(image.shape[:2]) < patch:
-        name, size = "a photo" if image is photo else photo, f"{image.shape[1]}×{image.shape[0]}"
+        name, size = ("a photo" if image is photo else photo), size_of(image.shape)
         raise UserError(f"{name} is {size}, smaller than the {patch}×{patch} patch: remove it or lower `patch`")
     if alpha is not None:
         places = np.flatnonzero(visible := visible_corners(alpha, patch))
@@ -123,10 +135,7 @@ class PatchSampler:
     ) -> None:
         check_patch(patch)
         self.renderer, self.patch, self.seed = Renderer(load_camera(camera), also), patch, seed
-        found = clean_photos(photos).files if isinstance(photos, str | os.PathLike | Dataset) else list(photos)
-        bits = bits or (photos.items[0].bits if isinstance(photos, Dataset) else None)
-        if not found:
-            raise UserError("there are no photos to cut patches from: give at least one")
+        found, bits = list_photos(photos, bits)
         rng, share = np.random.default_rng(seed), memory // len(found)
         scenes = [load_photo(one, patch, self.renderer.camera, bits).window(patch, share, rng) for one in found]
         self.photos = [scene.pixels for scene in scenes]

@@ -23,6 +23,9 @@ NOISE_MODEL = "variance at a Bayer site = L * sigma_s**2 + sigma_c**2, for linea
 CHECKSUMS = "checksums"
 # This HDF5 version keeps checksums of its own structures, and of attributes if they have a fixed length.
 HDF5_VERSION = ("v110", "v110")
+# What h5py raises for a damaged file, depending on where the damage is.
+DAMAGE = (OSError, KeyError, ValueError, RuntimeError, TypeError, OverflowError)
+BLOCK_BYTES = 2**22  # checked at once
 
 Columns = Mapping[str, np.dtype]  # a column's type includes the shape of one row
 
@@ -128,16 +131,6 @@ def write_index(
                 file.create_virtual_dataset(_key(split, name), layout)
 
 
-DAMAGE = (
-    OSError,
-    KeyError,
-    ValueError,
-    RuntimeError,
-    TypeError,
-    OverflowError,
-)  # what h5py raises, depending on where it is
-
-
 @dataclass(frozen=True)
 class Contents:
     """A patch set's description, without its rows."""
@@ -208,7 +201,7 @@ def find_damage(segment: Segment, columns: Columns) -> list[tuple[str, int]]:
     kinds, end, found = with_checksums(columns), segment.start + segment.count, []
     with segment.path.open("rb") as file:
         for place, name in enumerate(sorted(columns)):
-            step = max(1, 2**22 // max(kinds[name].itemsize, kinds[CHECKSUMS].itemsize))
+            step = max(1, BLOCK_BYTES // max(kinds[name].itemsize, kinds[CHECKSUMS].itemsize))
             for row in range(segment.start, end, step):
                 count = min(step, end - row)
                 expected = segment.read(file, CHECKSUMS, kinds[CHECKSUMS], row, count)[:, place]

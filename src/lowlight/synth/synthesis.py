@@ -17,20 +17,22 @@ from .. import datasets
 from ..data.catalogue import name_or_sample
 from ..support.errors import UserError
 from ..support.executors import open_executor, ordered_map
-from ..support.files import check_replaceable
+from ..support.files import check_replaceable, flush_to_disk
 from ..support.fingerprints import code_digest, file_digest, pixel_digest
 from ..support.outputs import Output, open_file
 from ..support.progress import progress
 from .camera import Camera
-from .copies import CopyAcrossSplits, fill_and_look
+from .copies import CopyAcrossSplits, fill_and_digest
 from .filling import Filler, UnusablePhoto
 from .profiles import CameraLike, load_camera
-from .recipe import Recipe, Run, Source, count_rows, group_runs
+from .recipe import Recipe, Run, SourcePhoto, count_rows, group_runs
 from .rendering import Renderer
+from .sampler import list_photos
 from .shards import is_shard_folder, remove_shards, shard_folder, shards_of
 from .store import Header, Segment, allocate, find_damage, read_contents, read_header, with_checksums, write_index
 
-FEWEST_PHOTOS = 16
+FEWEST_PHOTOS = 16  # that even the smallest set is cut from, if there are so many
+HEADER_BYTES = 2**20  # at most
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 
@@ -107,9 +109,9 @@ def synthesize(
     """
     out = Path(out)
     renderer = Renderer(load_camera(camera, **changes), also)
-    bits = bits or (images.items[0].bits if isinstance(images, datasets.Dataset) else None)
+    found, bits = list_photos(name_or_sample("bsds500") if images is None else images, bits)
+    paths = [Path(path).absolute() for path in found]
     filler = Filler(Recipe(renderer.camera, int(n), int(patch), int(seed), renderer.also, bits), renderer)
-    paths = _find_sources(images)
     tables = [Path(name) for name in (*renderer.camera.crf, *([] if isinstance(camera, Camera) else [camera]))]
     names = _relative_names(paths)
     # A small set needs only some of a large folder's photos.
@@ -120,39 +122,31 @@ def synthesize(
         _scratch(out) as scratch,
         open_executor(workers, scheduler) as (executor, slots),
     ):
-        spread: Map = partial(_spread, executor, slots)
+        parallel_map: Map = partial(_parallel_map, executor, slots)
         if force or not out.exists():
             _check_space(out, filler, resuming=scheduler is not None)
-        hashes = spread(_hash, [paths[index] for index in chosen])
-        sources = [Source(paths[index], names[index], digest) for index, digest in zip(chosen, hashes, strict=True)]
+        hashes = parallel_map(_hash, [paths[index] for index in chosen])
+        sources = [
+            SourcePhoto(paths[index], names[index], digest) for index, digest in zip(chosen, hashes, strict=True)
+        ]
         header = Header(filler.recipe.to_json(sources, {}), [(source.name, source.sha256) for source in sources], "")
         if out.exists() and not force:
-            if _is_up_to_date(output, out, filler.recipe.settings(sources), spread):
+            if _is_up_to_date(output, out, filler.recipe.settings(sources), parallel_map):
                 return _summary(out, up_to_date=True)
             _check_space(out, filler, resuming=scheduler is not None)
 
         check_replaceable(out)
-        write = partial(_write_shards if scheduler else _write_file, out, scratch, filler, spread)
+        write = partial(_write_shards if scheduler else _write_file, out, scratch, filler, parallel_map)
         try:
             write(header, filler.recipe.plan(sources, range(len(sources)), {}))
         except (UnusablePhoto, CopyAcrossSplits):
             # Decoding every photo beforehand would double a large run's time, so it waits until there is cause.
-            usable, copies, skipped = _survey(filler, sources, spread)
+            usable, copies, skipped = _survey(filler, sources, parallel_map)
             remove_shards(shard_folder(out, header), keep=shards_of(out))
             header = replace(header, recipe=filler.recipe.to_json(sources, copies), skipped=skipped)
-            write(header, filler.recipe.plan(sources, usable, copies), watch=False)
+            write(header, filler.recipe.plan(sources, usable, copies), stop_at_copies=False)
         _publish(scratch, out)
         return _summary(out, up_to_date=False)
-
-
-def _find_sources(images: datasets.Source | Iterable[str | os.PathLike[str]] | None) -> list[Path]:
-    if images is None:
-        images = name_or_sample("bsds500")
-    named = isinstance(images, str | os.PathLike | datasets.Dataset)
-    found = datasets.clean_photos(images).files if named else list(map(Path, images))  # type: ignore[arg-type]
-    if not found:
-        raise UserError("there are no photos to cut patches from: give at least one")
-    return [path.absolute() for path in found]
 
 
 def _relative_names(paths: Sequence[Path]) -> list[str]:
@@ -167,19 +161,20 @@ def _hash(path: Path) -> str:
         return ""  # it is named when it fails to decode
 
 
-def _survey(filler: Filler, sources: Sequence[Source], spread: Map) -> tuple[list[int], dict[str, str], str]:
+def _survey(filler: Filler, sources: Sequence[SourcePhoto], parallel_map: Map) -> tuple[list[int], dict[str, str], str]:
     """Which sources can be used, which of those are copies of another, and a line about each of the others."""
-    found = list(spread(partial(_look, filler), [source.path for source in sources]))
+    found = list(parallel_map(partial(_examine, filler), [source.path for source in sources]))
     skipped = [" ".join(line.encode(errors="replace").decode().splitlines()) for _, line in found if line]
     if len(skipped) == len(sources):
-        raise UserError(skipped[0] + f" (and the other {len(skipped) - 1} cannot be used either)" * (len(skipped) > 1))
+        others = f" (and the other {len(skipped) - 1} cannot be used either)" if len(skipped) > 1 else ""
+        raise UserError(skipped[0] + others)
     usable = [index for index, (pixels, _) in enumerate(found) if pixels]
     originals: dict[str, str] = {}
     first = {sources[n].sha256: originals.setdefault(found[n][0], sources[n].sha256) for n in usable}
     return usable, {copy: original for copy, original in first.items() if copy != original}, "\n".join(skipped)
 
 
-def _look(filler: Filler, path: Path) -> tuple[str, str]:
+def _examine(filler: Filler, path: Path) -> tuple[str, str]:
     """The digest of a photo's pixels, or else why it cannot be used."""
     try:
         return pixel_digest(filler.load(path).pixels), ""
@@ -187,7 +182,9 @@ def _look(filler: Filler, path: Path) -> tuple[str, str]:
         return "", str(error)
 
 
-def _spread(executor: Executor, slots: int, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+def _parallel_map(
+    executor: Executor, slots: int, function: Callable[[Any], Any], tasks: Iterable[Any]
+) -> Iterator[Any]:
     return ordered_map(executor, function, tasks, ahead=max(16, 4 * slots))
 
 
@@ -208,11 +205,11 @@ def _check_space(out: Path, filler: Filler, *, resuming: bool) -> None:
     needed = filler.recipe.n * sum(kind.itemsize for kind in with_checksums(filler.columns).values())
     folders = [path for path in out.parent.iterdir() if resuming and is_shard_folder(out, path)]
     needed -= sum(shard.stat().st_size for folder in folders for shard in folder.glob("*.h5"))
-    if needed + 2**20 > (free := shutil.disk_usage(out.parent).free):
+    if needed + HEADER_BYTES > (free := shutil.disk_usage(out.parent).free):
         raise UserError(f"{out} needs {needed / 1e9:,.2f} GB and {free / 1e9:,.2f} GB are free: make room or lower `n`")
 
 
-def _is_up_to_date(output: Output, out: Path, settings: dict[str, Any], spread: Map) -> bool:
+def _is_up_to_date(output: Output, out: Path, settings: dict[str, Any], parallel_map: Map) -> bool:
     """True for a sound result of these settings, False for a damaged or stale one, and an error for any other file."""
     try:
         earlier = json.loads(read_header(out)[0].recipe)
@@ -222,42 +219,56 @@ def _is_up_to_date(output: Output, out: Path, settings: dict[str, Any], spread: 
         raise output.refusal(out, "was made from another recipe")
     with suppress(UserError):
         contents = read_contents(out.absolute())
-        damage = spread(partial(find_damage, columns=contents.columns), contents.segments)
+        damage = parallel_map(partial(find_damage, columns=contents.columns), contents.segments)
         return earlier.get("code") == code_digest() and not any(damage)
     return False
 
 
 def _run_tasks(
-    filler: Filler, spread: Map, target: list[Segment] | Path, runs: list[Run], watch: bool
+    filler: Filler, parallel_map: Map, target: list[Segment] | Path, runs: list[Run], stop_at_copies: bool
 ) -> Iterator[Segment]:
     splits: dict[str, str] = {}
     with progress("Synthesising", filler.recipe.n) as advance:
-        for segment, pixels in spread(partial(fill_and_look, filler, target), group_runs(runs, filler.recipe.patch)):
-            if watch and any(splits.setdefault(photo, segment.split) != segment.split for photo in pixels):
+        for segment, pixels in parallel_map(
+            partial(fill_and_digest, filler, target), group_runs(runs, filler.recipe.patch)
+        ):
+            if stop_at_copies and any(splits.setdefault(photo, segment.split) != segment.split for photo in pixels):
                 raise CopyAcrossSplits
             advance(segment.count)
             yield segment
 
 
 def _write_file(
-    out: Path, scratch: Path, filler: Filler, spread: Map, header: Header, runs: list[Run], watch: bool = True
+    out: Path,
+    scratch: Path,
+    filler: Filler,
+    parallel_map: Map,
+    header: Header,
+    runs: list[Run],
+    stop_at_copies: bool = True,
 ) -> None:
     scratch.unlink(missing_ok=True)  # a task of a failed attempt may still have it open
     rows = {split: range(count) for split, count in count_rows(runs).items()}
     segments = allocate(scratch, filler.columns, rows, header)
     with scratch.open("r+b") as file:
-        for _ in _run_tasks(filler, spread, segments, runs, watch):
+        for _ in _run_tasks(filler, parallel_map, segments, runs, stop_at_copies):
             os.fsync(file.fileno())  # so that the disk works while the processors do
             if hasattr(os, "posix_fadvise"):  # reusing the cache's pages is quicker than taking gigabytes of new ones
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _write_shards(
-    out: Path, scratch: Path, filler: Filler, spread: Map, header: Header, runs: list[Run], watch: bool = True
+    out: Path,
+    scratch: Path,
+    filler: Filler,
+    parallel_map: Map,
+    header: Header,
+    runs: list[Run],
+    stop_at_copies: bool = True,
 ) -> None:
     folder = shard_folder(out, header)
     remove_shards(folder, keep=list(folder.glob("*.h5")))
-    shards = list(_run_tasks(filler, spread, folder, runs, watch))
+    shards = list(_run_tasks(filler, parallel_map, folder, runs, stop_at_copies))
     if not all(shard.path.is_file() for shard in shards):
         raise UserError(f"the workers' {folder} is not this machine's: put `out` on a file system that they share")
     remove_shards(folder, keep=[shard.path for shard in shards])
@@ -266,8 +277,7 @@ def _write_shards(
 
 def _publish(scratch: Path, out: Path) -> None:
     replaced = {shard.parent for shard in shards_of(out)} if out.exists() else ()
-    with scratch.open("r+b") as file:
-        os.fsync(file.fileno())
+    flush_to_disk(scratch)
     check_replaceable(out)
     scratch.replace(out)
     for folder in replaced:

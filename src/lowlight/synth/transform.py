@@ -62,8 +62,8 @@ class RandomLowLight(torch.nn.Module):
 
         Args:
             *sample: An image of any kind that `darken` takes, or any nesting of tuples, lists and dicts that holds one.
-                Its `tv_tensors.Image`s, `Video`s and RGB PIL images are darkened, with the same settings. If it has none,
-                its first other image is. What lies under a key such as `mask` or `target` never is.
+                Its `tv_tensors.Image`s, `Video`s and RGB PIL images are darkened, with the same settings. If it has
+                none, its first other image is. What lies under a key such as `mask` or `target` never is.
             **_from_albumentations: The keywords that `albumentations.Lambda` passes, which are ignored.
 
         Returns:

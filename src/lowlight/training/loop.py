@@ -60,8 +60,9 @@ def fit(
 
         def start() -> State:
             fresh = State(identity | {"seed": seed, "steps": total}, code_digest() + foreign, copy_weights(network))
-            stored = checkpoint and checkpoint.exists() and not force
-            return checkpoints.resume(checkpoint, fresh, replay) if checkpoint and stored else fresh
+            if checkpoint and checkpoint.exists() and not force:
+                return checkpoints.resume(checkpoint, fresh, replay)
+            return fresh
 
         state = ranks.from_leader(start)
         network.load_state_dict(state.network)
@@ -93,12 +94,14 @@ def _run_phase(
     half = torch.bfloat16 if has_fast_bfloat16(device) else torch.float16
     mixed = phase.mixed_precision and (half == torch.bfloat16 or device.type == "cuda")
     optimizers = [objective.optimizer(objective.module.parameters()) for objective in phase.objectives]
-    if resumed := steps[0] > first:
+    first_scale = FIRST_SCALE
+    if steps[0] > first:
+        first_scale = state.loss_scale or FIRST_SCALE
         for optimizer, saved in zip(optimizers, state.optimizers, strict=True):
             optimizer.load_state_dict(saved)
-    first_scale = (resumed and state.loss_scale) or FIRST_SCALE
     scale = torch.full((), first_scale, device=device) if mixed and half == torch.float16 else None
-    stream, unread = (seed, ranks.own_rank()), list[tuple[str, int, torch.Tensor]]()
+    stream = seed, ranks.own_rank()
+    unread: list[tuple[str, int, torch.Tensor]] = []  # each objective's name, step and loss, still on the device
 
     def draw(step: int) -> dict[str, np.ndarray]:
         return phase.draw(np.random.default_rng([*stream, step]), phase.batch_size)

@@ -5,6 +5,10 @@ from collections.abc import Iterable
 import torch
 from torch import nn
 
+A, B, C = 3.4445, -4.775, 2.0315  # the authors' quintic
+ITERATIONS = 4
+BIAS_STEP = 0.03  # of the learning rate
+
 
 class Muon(torch.optim.Optimizer):
     """Momentum, with each kernel's step orthogonalised so that no direction dominates. Biases step by their sign."""
@@ -22,14 +26,14 @@ class Muon(torch.optim.Optimizer):
                     continue
                 mean = self.state[parameter].setdefault("mean", torch.zeros_like(parameter))
                 step = gradient.lerp(mean.lerp_(gradient, 1 - group["momentum"]), group["momentum"])
-                step = _orthogonalise(step.flatten(1)).view(step.shape) if step.ndim > 1 else 0.03 * step.sign()
+                step = _orthogonalise(step.flatten(1)).view(step.shape) if step.ndim > 1 else BIAS_STEP * step.sign()
                 parameter.mul_(1 - group["lr"] * group["decay"]).sub_(step, alpha=group["lr"])
 
 
 def _orthogonalise(matrix: torch.Tensor) -> torch.Tensor:
     """Push every singular value toward 1, by the authors' Newton-Schulz iteration."""
     x = matrix / (matrix.norm() + 1e-12)
-    for _ in range(4):
+    for _ in range(ITERATIONS):
         gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=B, alpha=C), x, beta=A)  # A·x + (B·G + C·G²)·x
     return x

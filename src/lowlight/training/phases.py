@@ -12,6 +12,7 @@ from .batches import Batch, BatchSource
 from .muon import Muon
 
 PRESETS = ("quick", "shipped", "paper")
+WARM_UP_FROM, WARM_UP_SHARE = 0.05, 0.02  # of the learning rate, and of the phase
 
 
 def constant(_fraction: float) -> float:
@@ -20,7 +21,7 @@ def constant(_fraction: float) -> float:
 
 def cosine(fraction: float) -> float:
     """A short warm-up, then half a cosine down to zero."""
-    return min(1.0, 0.05 + fraction / 0.02) * (1 + math.cos(math.pi * fraction)) / 2
+    return min(1.0, WARM_UP_FROM + fraction / WARM_UP_SHARE) * (1 + math.cos(math.pi * fraction)) / 2
 
 
 def adam(lr: float) -> Callable[[Iterable[nn.Parameter]], torch.optim.Optimizer]:
@@ -40,7 +41,7 @@ class Objective:
     module: nn.Module
     loss: Callable[[Batch], torch.Tensor]
     optimizer: Callable[[Iterable[nn.Parameter]], torch.optim.Optimizer]
-    schedule: Callable[[float], float] = cosine  # the share of the phase that is done -> a factor on the rate
+    schedule: Callable[[float], float] = cosine  # the share of the phase that is done -> the learning rate's factor
     clip: float = 1.0  # the largest gradient norm
     active: Callable[[int], bool] = lambda _step: True  # for objectives that take turns
 

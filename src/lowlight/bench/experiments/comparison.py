@@ -18,6 +18,7 @@ from ..tables import Cell, Table
 
 Published = Mapping[str, Mapping[str, float]]  # method -> metric -> its paper's figure
 
+MOST_ACROSS = 7  # pictures in a row
 COMPARED = ("psnr", "ssim")
 SPREAD = "± is the standard deviation over {} seeds."
 VERDICTS = (
@@ -84,7 +85,7 @@ class Scores:
     def differences(self, pairs: Sequence[tuple[str, str]]) -> list[Table]:
         """For each dataset, how far each pair's first method is ahead, and whether that is more than chance."""
         datasets = self.rows.dropna(subset=COMPARED[0])["dataset"].unique()
-        titles = {name: "Paired differences" + f" on {name}" * (len(datasets) > 1) for name in datasets}
+        titles = {name: "Paired differences" + (f" on {name}" if len(datasets) > 1 else "") for name in datasets}
         return [self.on(name)._differences(title, pairs) for name, title in titles.items() if pairs]
 
     def _differences(self, title: str, pairs: Sequence[tuple[str, str]]) -> Table:
@@ -101,7 +102,7 @@ class Scores:
                     gap = self.published[first][name] - self.published[second][name]
                     row[f"Δ{name} (published)"] = Cell(f"{gap:+.{digits}f}", gap)
             rows.append(row)
-        notes = [VERDICTS, *[ONE_SEED] * (self.seeds == 1)]
+        notes = [VERDICTS, ONE_SEED] if self.seeds == 1 else [VERDICTS]
         return Table(title, pd.DataFrame(rows), notes=notes)
 
     def _grid(self, method: str, column: str) -> pd.DataFrame:
@@ -129,7 +130,7 @@ def contact_sheet(rows: pd.DataFrame, summary: pd.DataFrame) -> Figure:
         files = (np.frombuffer(base64.b64decode(first[dataset, method]), np.uint8) for method in methods)
         halves = [np.hsplit(np.asarray(cv2.imdecode(file, cv2.IMREAD_UNCHANGED)), 2) for file in files]
         panels += [(f"{dataset} reference", halves[0][1]), *zip(methods, (half[0] for half in halves), strict=True)]
-    lines = math.ceil(len(panels) / 7)
+    lines = math.ceil(len(panels) / MOST_ACROSS)
     columns = math.ceil(len(panels) / lines)
     figure = Figure(figsize=(1.6 * columns, 1.85 * lines), layout="constrained")
     for place, (name, picture) in enumerate(panels, 1):

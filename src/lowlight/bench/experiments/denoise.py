@@ -61,7 +61,7 @@ def plan(preset: str, dataset: str | None = None, split: str = "test", bits: int
     train = training_set(dataset, bits)
     test = held_out_set(dataset, split, train, count=count, side=side, bits=bits)
     train.require(side=budget.crop)
-    test.require(side=128)  # for IVHC
+    test.require(side=max(estimator.min_side for estimator in ESTIMATORS.values()))
     trials = [
         Trial(method, partial(_run_network, method, test, count), partial(build, method, train, budget))
         for method in PUBLISHED

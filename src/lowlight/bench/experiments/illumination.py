@@ -11,6 +11,8 @@ from ...synth import sample_pair
 
 TOO_DARK = 2 / 255  # below this, a ratio of grey levels says nothing
 SAME_VIEW = 0.98  # the correlation of two references' thumbnails
+THUMBNAIL = 32
+SECOND_SEED = 99  # any that none of the sample photos has
 
 
 def measure_illumination(dark: np.ndarray, bright: np.ndarray) -> dict[str, float]:
@@ -27,7 +29,7 @@ def second_exposures(photos: Dataset) -> dict[str, tuple[np.ndarray, np.ndarray]
     """Pairs of dark photos whose references show the same view. A synthetic set's scenes are darkened a second time."""
     cases = photos.load()
     if photos.synthetic:
-        return {f"{case.name} twice": (case.low, sample_pair(case.reference, 99)) for case in cases}
+        return {f"{case.name} twice": (case.low, sample_pair(case.reference, SECOND_SEED)) for case in cases}
     views = [_view(case.reference) for case in cases]
     return {
         f"{first.name} and {second.name}": (first.low, second.low)
@@ -43,6 +45,6 @@ def squared_error(first: np.ndarray, second: np.ndarray) -> float:
 
 def _view(image: np.ndarray) -> np.ndarray:
     """A unit vector that ignores exposure."""
-    thumbnail = cv2.resize(to_float(image).mean(2), (32, 32), interpolation=cv2.INTER_AREA).ravel()
+    thumbnail = cv2.resize(to_float(image).mean(2), (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA).ravel()
     thumbnail -= thumbnail.mean()
     return thumbnail / (np.linalg.norm(thumbnail) + 1e-6)

@@ -67,14 +67,14 @@ PRESETS = {
 
 def plan(preset: str, dataset: str | None = None, split: str = "test", bits: int | None = None) -> Experiment:
     """Each variant learns from the dark photos of `dataset` alone, and is scored on its held-out pairs."""
-    recipe, pair_count, calm_count = PRESETS[preset]
+    recipe, pair_count, quiet_count = PRESETS[preset]
     name = dataset or name_or_sample("lol")
     train = training_set(name, bits)
     train.require(side=recipe.crop)
     test = held_out_set(name, split, train, count=pair_count, bits=bits)
     test.require(pairs=True)
     # Noise would count as roughness, so the paper measures smoothness on MIT.
-    calm = held_out_set(dataset or name_or_sample("mit"), split, train, count=calm_count, bits=bits)
+    quiet = held_out_set(dataset or name_or_sample("mit"), split, train, count=quiet_count, bits=bits)
     trials = [
         Trial(method, partial(_run_variant, method, test), partial(build, variant, recipe, preset == "paper", train))
         for method, variant in VARIANTS.items()
@@ -82,10 +82,10 @@ def plan(preset: str, dataset: str | None = None, split: str = "test", bits: int
     ]
     ready = {row: get_enhancer(peer).readiness() for row, peer in PEERS.items()}
     peers = [row for row in PEERS if ready[row] == "yes"]
-    trials += [Trial(row, partial(_run_peer, row, get_enhancer(PEERS[row]), test, calm)) for row in peers]
+    trials += [Trial(row, partial(_run_peer, row, get_enhancer(PEERS[row]), test, quiet)) for row in peers]
     return Experiment(
         "NAI2's ablations",
-        {"Trained on the dark photos of": train, "Tested on": test, "Smoothness measured on": calm},
+        {"Trained on the dark photos of": train, "Tested on": test, "Smoothness measured on": quiet},
         trials,
         partial(_tables, peers),
         [*((FULL, method) for method in ("M1", "M2", "M3", "M4", "M8")), ("M7", "M5"), ("M7", "M6")],
@@ -146,28 +146,23 @@ def _run_variant(method: str, test: Dataset, network: Nai2, device: torch.device
 
 
 def _run_peer(
-    method: str, peer: Method, test: Dataset, calm: Dataset, _network: None, device: torch.device
+    method: str, peer: Method, test: Dataset, quiet: Dataset, _network: None, device: torch.device
 ) -> Iterator[Outcome | Row]:
     def brighten(image: np.ndarray) -> np.ndarray:
         return enhance(to_float(image), peer, device=device)
 
     yield from _run(method, test, brighten)
-    for case in calm.load():
-        yield {"dataset": calm.name, "method": method, "image": case.name} | measure_illumination(
-            case.low, brighten(case.low)
-        )
+    for case in quiet.load():
+        figures = measure_illumination(case.low, brighten(case.low))
+        yield {"dataset": quiet.name, "method": method, "image": case.name} | figures
 
 
 def _run(method: str, test: Dataset, brighten: Callable[[np.ndarray], np.ndarray]) -> Iterator[Outcome | Row]:
     for case in test.load():
         yield Outcome(method, case, brighten(case.low))
     for name, pair in second_exposures(test).items():
-        yield {
-            "dataset": test.name,
-            "method": method,
-            "image": name,
-            "instability": squared_error(*map(brighten, pair)),
-        }
+        instability = squared_error(*map(brighten, pair))
+        yield {"dataset": test.name, "method": method, "image": name, "instability": instability}
 
 
 def _tables(peers: Sequence[str], scores: Scores) -> list[Table]:

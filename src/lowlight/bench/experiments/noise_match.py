@@ -16,6 +16,8 @@ from ...training.batches import random_crops
 from ..escaping import escape_plot
 
 PATCHES, SIDE = 4096, 32
+NOISELESS = 1e-3  # grey levels: a patch that deviates less, as a burnt-out one does, has no correlations
+RARE = 1e-4  # the plot leaves out errors beyond the last that has this share
 LAGS = np.arange(7)
 COLOURS = {f"{'RGB'[a]}–{'RGB'[b]}": (a, b) for a, b in combinations(range(3), 2)}
 # The references already have their light and their blur, so a camera adds only its noise.
@@ -40,7 +42,7 @@ def measure_noise(errors: np.ndarray) -> Noise:
     histogram = np.bincount(np.rint(errors).clip(-255, 255).astype(int).ravel() + 255, minlength=511)
     z = errors - errors.mean((1, 2), keepdims=True)
     deviation = z.std((1, 2), keepdims=True)
-    z = (z / deviation.clip(1e-3))[(deviation > 1e-3).all((1, 2, 3))]
+    z = (z / deviation.clip(NOISELESS))[(deviation > NOISELESS).all((1, 2, 3))]
     if not len(z):
         return Noise(histogram, np.full(len(LAGS), np.nan), np.full(len(COLOURS), np.nan))
     side = z.shape[1]
@@ -62,9 +64,8 @@ def noise_free(cases: Sequence[Case], *, equal_exposure: bool) -> list[np.ndarra
 
 
 def real_noise(cases: Sequence[Case], ideals: Sequence[np.ndarray]) -> Noise:
-    crops = random_crops({"low": [case.low for case in cases], "ideal": ideals}, SIDE)(
-        np.random.default_rng(0), PATCHES
-    )
+    draw = random_crops({"low": [case.low for case in cases], "ideal": ideals}, SIDE)
+    crops = draw(np.random.default_rng(0), PATCHES)
     return measure_noise(255 * (crops["low"] - crops["ideal"]))
 
 
@@ -95,9 +96,12 @@ def draw_noises(noises: Mapping[str, Mapping[str, Noise]]) -> Figure:
             colour.bar(
                 np.arange(3) + 0.8 * ((number + 0.5) / len(own) - 0.5), noise.colour, 0.8 / len(own), color=shade
             )
-        reach = np.abs(np.flatnonzero(own[REAL].histogram > 1e-4 * own[REAL].histogram.sum()) - 255).max() + 2
+        extent = np.abs(np.flatnonzero(own[REAL].histogram > RARE * own[REAL].histogram.sum()) - 255).max() + 2
         levels.set(
-            xlim=(-reach, reach), ylim=(1e-5, 1), xlabel="error (grey levels)", ylabel=f"{escape_plot(dataset)}\nshare"
+            xlim=(-extent, extent),
+            ylim=(1e-5, 1),
+            xlabel="error (grey levels)",
+            ylabel=f"{escape_plot(dataset)}\nshare",
         )
         spatial.set(xlabel="distance (pixels)", ylabel="spatial correlation")
         colour.set(xticks=range(3), xticklabels=list(COLOURS), ylabel="colour correlation")

@@ -17,6 +17,7 @@ from ...models.progretinex.pipeline import Finish, estimate_maps, restore, smoot
 from ...models.progretinex.recipe import adam_phase, eq8_patches, paper_phase
 from ...support.arrays import to_float
 from ...support.tensors import to_tensor
+from ...support.wording import counted
 from ...synth import photograph
 from ...training.batches import Batch, BatchSource
 from ...training.phases import Objective, Phase, adam, muon
@@ -150,7 +151,7 @@ def _tables(scores: Scores) -> list[Table]:
     rounds = {
         "input": "the dark image",
         "baseline": f"a residual network of {BASELINE_LAYERS} layers",
-        **{method: f"{count} round{'s' * (count != 1)}" for count, method in enumerate(ITERATIONS)},
+        **{method: counted(count, "round") for count, method in enumerate(ITERATIONS)},
         "iter0": "the two networks, each alone",
         "oracle": "the true t and noise level",
     }

@@ -29,6 +29,8 @@ from .paper import PAPER_FILES
 from .presentation import report
 from .viewer import check_single_file
 
+LONGEST_FOLDER_NAME = 60
+
 
 def benchmark(
     datasets: Source | PatchSet | Iterable[Source | PatchSet],
@@ -106,9 +108,10 @@ def benchmark(
         weights = {label: errors.get(label) or read_weights(method) for label, method in labelled.items()}
         tasks, targets = _plan(loaded, labelled, weights, chosen, images, batch)
         tasks += [partial(count_cost, label, method) for label, method in labelled.items() if not method.outputs]
-        targets += [images.parent / name for name in PAPER_FILES if images]  # an edited one is refused before the run
-        finish = partial(report, loaded, labelled, weights, chosen, published, seed, out is not None)
-        finish = partial(finish, single_file=single_file)
+        if images:  # so that an edited one is refused before the run
+            targets += [images.parent / name for name in PAPER_FILES]
+        saved = out is not None
+        finish = partial(report, loaded, labelled, weights, chosen, published, seed, saved, single_file=single_file)
         plan = replace(plan, tasks=tasks, report=finish, images=targets)
         return run(plan, out, force=force, device=device, scheduler=scheduler)
 
@@ -210,7 +213,7 @@ def _folder_names(names: Iterable[str]) -> list[str]:
     """A distinct folder name for each, which any file system takes and which cannot lead elsewhere."""
     folders: list[str] = []
     for name in names:
-        folder = re.sub(r"[^\w+-]", "_", name)[:60] or "_"
+        folder = re.sub(r"[^\w+-]", "_", name)[:LONGEST_FOLDER_NAME] or "_"
         while folder.casefold() in map(str.casefold, folders):
             folder += "_"
         folders.append(folder)

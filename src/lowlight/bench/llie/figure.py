@@ -144,7 +144,9 @@ def _versions(methods: list[Record], picture: Record, asked: Sequence[str] | Non
             dark = result
         else:
             versions.append((method["title"], result))
-    return [("Input", dark), *versions, *[("Reference", picture["reference"])] * bool(picture["reference"])]
+    if picture["reference"]:
+        versions.append(("Reference", picture["reference"]))
+    return [("Input", dark), *versions]
 
 
 def _check_crop(crop: Sequence[int], width: int, height: int) -> Crop:

@@ -2,29 +2,33 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from ...data.images import encode_image, read_image
+from ...data.encoding import encode_image
+from ...data.images import read_image
 from ...datasets import Item
 from ...enhancement import enhance_arrays
 from ...methods import Method
 from ...methods.loading import load_method
-from ...metrics import get_metric
+from ...metrics import Metric, get_metric
 from ...support.arrays import convert
 from ...support.devices import CPU, describe_device
 from ...support.errors import UserError, explain, out_of_memory
 from ...support.fingerprints import digest, file_digest
+from ...support.wording import size_of
 from ...training import weights
 from ..patches import Patches
 from ..runner import Row, Worker
 
 # A method is other people's code, and whatever it raises must cost only its own results.
 METHOD_FAULTS = (Exception, SystemExit)
+
+Metrics = Mapping[str, Sequence[Metric]]  # by dataset
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,8 @@ class Weights:
 def read_weights(method: Method) -> Weights:
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            loaded, path = None if method.outputs else method.load(), method.weights()
+            loaded = None if method.outputs else method.load()
+            path = method.weights()
         if path is None:
             return Weights(seen=getattr(loaded, weights.SEEN, frozenset()))
         if method.own_weights:
@@ -105,8 +110,8 @@ def _measure_one(
         bright = read_image(path) if result is None and path else result
         assert bright is not None
         if bright.shape != dark.shape:
-            sizes = [f"{image.shape[1]}×{image.shape[0]}" for image in (bright, dark)]
-            raise UserError(f"{path} is {sizes[0]} but its input is {sizes[1]}: save it at the same size")
+            found, wanted = size_of(bright.shape), size_of(dark.shape)
+            raise UserError(f"{path} is {found} but its input is {wanted}: save it at the same size")
         return _score(bright, dark, reference, metrics, str(worker.device))
 
     if not method.outputs:

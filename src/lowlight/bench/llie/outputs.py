@@ -9,6 +9,7 @@ from ...data.folders import list_images
 from ...datasets import Dataset
 from ...datasets.pairing import match_names
 from ...support.errors import UserError
+from ...support.wording import some_of
 
 
 def find_outputs(folder: Path, dataset: Dataset, others: Iterable[Dataset]) -> dict[str, Path | None]:
@@ -21,8 +22,7 @@ def find_outputs(folder: Path, dataset: Dataset, others: Iterable[Dataset]) -> d
     offered = [path.relative_to(folder) for path in list_images(folder)]
     partners = _match_suffixed(wanted, offered, folder) or match_names(wanted, offered, folder)
     if missing := [item.low.name for name, item in wanted.items() if name not in partners]:
-        more = f" and {len(missing) - 3} more" if missing[3:] else ""
-        raise UserError(f"{folder} has no output for {', '.join(missing[:3])}{more}: name each as its input")
+        raise UserError(f"{folder} has no output for {some_of(missing, 3)}: name each as its input")
     return {item.name: folder / partners[name] for name, item in wanted.items()}
 
 

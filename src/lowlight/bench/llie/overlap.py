@@ -32,7 +32,9 @@ def saw_scenes(method: Method, weights: Weights, dataset: Dataset) -> str:
         # Our validation images are part of the training set that other people use.
         own = [name for name in trained_on if name == dataset.entry.name]
         leaks = dataset.entry.leaks_from(trained_on) if dataset.split == "test" else own
-    return "pairs" if supervised.intersection(leaks) else "inputs" if leaks else ""
+    if supervised.intersection(leaks):
+        return "pairs"
+    return "inputs" if leaks else ""
 
 
 def explain_marks(seen: Collection[str]) -> list[str]:

@@ -20,6 +20,9 @@ WIDEST_PANEL_INCHES = 1.75
 MOST_COLUMNS = 5
 PANEL_PIXELS = 400, 800  # the narrowest and the widest that is aimed at
 MAX_MEGAPIXELS = 150
+NARROWEST_CROP = 24  # pixels
+NOISE_SCALE = 1.5  # pixels: a blur of this deviation keeps noise from passing for detail
+TITLE_POINTS, CAPTION_POINTS, LINE_POINTS = 8.5, 7, 9.5
 BOX_COLOUR = "#ff2a1a"
 STYLE = {"font.family": ["STIXGeneral", "DejaVu Sans"], "pdf.fonttype": 42}  # like Times; publishers refuse Type 3
 
@@ -42,9 +45,9 @@ class Panel(NamedTuple):
 
 def most_detailed(image: np.ndarray) -> Crop:
     """The 3:2 window with the strongest edges, a quarter as wide as the image or as its panel."""
-    width = min(max(min(image.shape[1], PANEL_PIXELS[1]) // 4, 24), image.shape[1])
+    width = min(max(min(image.shape[1], PANEL_PIXELS[1]) // 4, NARROWEST_CROP), image.shape[1])
     height = min(max(width * 2 // 3, 1), image.shape[0])
-    grey = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32), (0, 0), 1.5)
+    grey = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32), (0, 0), NOISE_SCALE)
     edges = cv2.boxFilter(np.abs(cv2.Laplacian(grey, -1)), -1, (width, height), anchor=(0, 0))
     x, y = cv2.minMaxLoc(edges[: len(edges) - height + 1, : edges.shape[1] - width + 1])[3]
     return Crop(x, y, width, height)
@@ -62,7 +65,7 @@ def draw_panels(panels: Sequence[Panel], size: tuple[int, int], crop: Crop, colu
     gap = width // 36
     across = columns * (width + gap) + gap
     dpi = across / min(PAGE_INCHES, columns * WIDEST_PANEL_INCHES)
-    line = round(9.5 * dpi / 72)
+    line = round(LINE_POINTS * dpi / 72)
     height = whole[1] + gap + zoom * crop.height + (1 + any(panel.caption for panel in panels)) * line + gap
     down = math.ceil(len(panels) / columns) * height + gap
     if across * down > MAX_MEGAPIXELS * 10**6:
@@ -102,8 +105,8 @@ def draw_panels(panels: Sequence[Panel], size: tuple[int, int], crop: Crop, colu
             paste(part, x, top, zoom * crop.width, zoom * crop.height)
             outline(x, top, zoom * crop.width, zoom * crop.height, zorder=-1)
             top += zoom * crop.height
-            write(panel.title, left + width / 2, top + line, 8.5)
-            write(panel.caption, left + width / 2, top + 1.9 * line, 7)
+            write(panel.title, left + width / 2, top + line, TITLE_POINTS)
+            write(panel.caption, left + width / 2, top + 1.9 * line, CAPTION_POINTS)
         axes.set(xlim=(0, across), ylim=(down, 0))
         axes.set_axis_off()
         options = {"metadata": {"CreationDate": None}} if kind == "pdf" else {"pil_kwargs": {"compress_level": 3}}

@@ -9,18 +9,18 @@ import pandas as pd
 from ...datasets import Dataset
 from ...methods import Method
 from ...metrics import METRICS, Metric
+from ...support.wording import size_of
 from ..escaping import escape_latex
 from ..names import bibliography, citation, dataset_name, method_name, metric_name
 from ..tables import latex_row
 from .cost import GFLOPS_NOTE
+from .measure import Metrics
 from .overlap import MARKS, explain_marks
 
 PAPER_FILES = ("paper.tex", "paper.bib")
 USUAL_METRICS = ("psnr", "ssim")  # what a paired set shows when all the built-in ones were run
 NARROW = 6  # this many columns of figures fit in one column of the page
 DASH = "--"
-
-Metrics = Mapping[str, Sequence[Metric]]  # by dataset
 
 
 def paper_files(
@@ -91,7 +91,8 @@ def _heading(metric: Metric) -> str:
 
 
 def _cite(label: str, method: Method) -> str:
-    return escape_latex(method_name(label, method)) + rf"~\cite{{{citation(method)}}}" * bool(citation(method))
+    name, key = escape_latex(method_name(label, method)), citation(method)
+    return rf"{name}~\cite{{{key}}}" if key else name
 
 
 def _raised(mark: str) -> str:
@@ -123,15 +124,15 @@ def _costs(rows: pd.DataFrame, dataset: Dataset) -> tuple[dict[tuple[str, str], 
     if rows["per_second"].notna().any():
         columns["Batched", "(img/s)"] = "per_second"
     cells = {heading: _figures(rows[name] / (1000 if name == "params" else 1)) for heading, name in columns.items()}
-    notes = [GFLOPS_NOTE] * bool(rows["gflops"].notna().any())
+    notes = [GFLOPS_NOTE] if rows["gflops"].notna().any() else []
     if devices := list(rows["device"][rows["ms"].notna()].value_counts().index):
         letters = dict(zip(devices[1:], string.ascii_lowercase, strict=False))
         cells["Time", "(ms)"] = [
-            time + _raised(letters.get(device, "") * (time != DASH))
+            time if time == DASH else time + _raised(letters.get(device, ""))
             for time, device in zip(cells["Time", "(ms)"], rows["device"], strict=True)
         ]
         sizes = {item.size for item in dataset.items} if dataset.files else set()
-        size = " ({1}×{0})".format(*sizes.pop()) if len(sizes) == 1 else ""
+        size = f" ({size_of(sizes.pop())})" if len(sizes) == 1 else ""
         others = "".join(f"; {letter}: on {device}" for device, letter in letters.items())
         notes.append(f"Time: the median per image of {dataset_name(dataset)}{size}, on {devices[0]}{others}.")
     return cells, notes

@@ -1,7 +1,8 @@
 """Quality against time."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
@@ -13,20 +14,21 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from ...datasets import Dataset
 from ...metrics import Metric
 from ..escaping import escape_plot
+from .measure import Metrics
 
 PANELS_ACROSS = 3
+LONGEST_LABEL = 30
 
 
 def heading(metric: Metric) -> str:
     """Its name and its direction. A dagger marks the one that takes its brightness from the reference."""
-    return f"{metric.name}{' †' * (metric.name == 'psnr_gtmean')} {metric.arrow}"
+    dagger = " †" if metric.name == "psnr_gtmean" else ""
+    return f"{metric.name}{dagger} {metric.arrow}"
 
 
-def plot_quality_against_time(
-    summary: pd.DataFrame, datasets: Sequence[Dataset], metrics: Mapping[str, Sequence[Metric]]
-) -> Figure:
+def plot_quality_against_time(summary: pd.DataFrame, datasets: Sequence[Dataset], metrics: Metrics) -> Figure:
     """A panel for each dataset: its first metric with the 95 % interval. An untimed method is a dashed line."""
-    across, down = min(len(datasets), PANELS_ACROSS), -(-len(datasets) // PANELS_ACROSS)
+    across, down = min(len(datasets), PANELS_ACROSS), math.ceil(len(datasets) / PANELS_ACROSS)
     methods = summary.loc[summary["status"] == "ok", "method"].unique()
     figure = Figure(figsize=(3.4 * across + 3.4, max(3.6 * down, 0.23 * len(methods))), layout="constrained")
     colours, markers = itertools.cycle(matplotlib.color_sequences["tab10"]), itertools.cycle("osD^vPX")
@@ -35,7 +37,7 @@ def plot_quality_against_time(
     for index, dataset in enumerate(datasets, 1):
         axes = figure.add_subplot(down, across, index)
         metric = metrics[dataset.name][0].name
-        title = escape_plot(dataset.name) + " (synthetic)" * dataset.synthetic
+        title = escape_plot(dataset.name) + (" (synthetic)" if dataset.synthetic else "")
         axes.set(title=title, xlabel="ms per image", ylabel=heading(metrics[dataset.name][0]))
         axes.grid(alpha=0.25)
         rows = summary[summary["dataset"] == dataset.name]
@@ -53,6 +55,8 @@ def plot_quality_against_time(
             axes.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
         axes.autoscale(axis="y")
     if handles:
-        labels = [escape_plot(name if len(name) <= 30 else f"…{name[-29:]}") for name in handles]
+        labels = [
+            escape_plot(name if len(name) <= LONGEST_LABEL else f"…{name[1 - LONGEST_LABEL :]}") for name in handles
+        ]
         figure.legend(handles.values(), labels, loc="outside right upper", frameon=False)
     return figure

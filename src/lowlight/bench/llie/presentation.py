@@ -17,7 +17,7 @@ from ..statistics import LEGEND, mean_cell
 from ..summary import summarise
 from ..tables import MISSING, Cell, Table
 from . import cost
-from .measure import Weights
+from .measure import Metrics, Weights
 from .overlap import MARKS, explain_marks, saw_scenes
 from .paper import paper_files
 from .plot import heading, plot_quality_against_time
@@ -31,8 +31,6 @@ PLOT_CAPTION = (
     "Each dataset's first metric against time. A bar is the 95 % interval of the mean, and a dashed line is a method "
     "that was not timed."
 )
-
-Metrics = Mapping[str, Sequence[Metric]]  # by dataset
 
 
 def report(
@@ -51,7 +49,8 @@ def report(
     known = {metric.name: metric for some in metrics.values() for metric in some}
     measurements = scores["image"].notna()  # the other rows are from `count_cost`
     costs = scores[~measurements].reindex(columns=["method", *cost.COLUMNS]).set_index("method").astype(float)
-    columns = ["dataset", "method", "image", *["scene"] * ("scene" in scores), *known, *TIMES, *TEXT_COLUMNS]
+    scene = ["scene"] if "scene" in scores else []
+    columns = ["dataset", "method", "image", *scene, *known, *TIMES, *TEXT_COLUMNS]
     scores = scores[measurements].reindex(columns=columns)
     scores[TEXT_COLUMNS] = scores[TEXT_COLUMNS].astype(object).fillna("")
     remarks, parts, tables = _method_notes(methods, weights), [], []
@@ -66,7 +65,8 @@ def report(
         rows["trained_on"] = len(dataset) - rows["method"].map(here["method"].value_counts())
         rows["weights"] = [weights[label].words for label in rows["method"]]
         quoted = pd.DataFrame([published_columns(key, methods[label].published_as) for label in rows["method"]])
-        parts.append(rows := rows.assign(synthetic=dataset.synthetic, partial=bool(dataset.whole)).join(quoted))
+        rows = rows.assign(synthetic=dataset.synthetic, partial=bool(dataset.whole)).join(quoted)
+        parts.append(rows)
         cautions = _dataset_notes(dataset, known.keys() - {metric.name for metric in metrics[dataset.name]})
         for label, count in rows.loc[rows["trained_on"] > 0, ["method", "trained_on"]].to_numpy():
             cautions += [f"{label} was trained on {count} of the images of {dataset.name}, and is scored on the rest."]
@@ -125,11 +125,8 @@ def _unseen_tables(
 ) -> list[Table]:
     """Means over different images do not compare, so a method that was trained on some meets the others on the rest."""
     common = scores[scores.groupby("image")["method"].transform("size") == len(rows)]
-    groups = (
-        [common]
-        if len(common)
-        else [scores[scores["method"] == label] for label in rows["method"][rows["trained_on"] > 0]]
-    )
+    trained = rows["method"][rows["trained_on"] > 0]
+    groups = [common] if len(common) else [scores[scores["method"] == label] for label in trained]
     titles = (
         f"{dataset.name}: the {group['image'].nunique()} of {len(dataset)} that were not trained on" for group in groups
     )
@@ -145,8 +142,10 @@ def _dataset_notes(dataset: Dataset, lacking: Collection[str]) -> list[str]:
         caution = "use it to try commands, not to rank methods, which may have been trained on it"
         return [f"{dataset.name} is synthetic and small: {caution}."]
     notes = [f"{dataset.name}: {dataset.entry.note}."] if dataset.entry and dataset.entry.note else []
-    missing = " or ".join(sorted(lacking) or ["psnr", "ssim"])
-    return notes + [f"{dataset.name} has no references, so it has no {missing}."] * (not dataset.paired)
+    if not dataset.paired:
+        missing = " or ".join(sorted(lacking) or ["psnr", "ssim"])
+        notes.append(f"{dataset.name} has no references, so it has no {missing}.")
+    return notes
 
 
 def _cell(row: pd.Series, metric: Metric, *, with_interval: bool = True) -> Cell:
@@ -160,7 +159,7 @@ def _cell(row: pd.Series, metric: Metric, *, with_interval: bool = True) -> Cell
 
 def _legends(rows: pd.DataFrame, metrics: Sequence[Metric]) -> list[str]:
     """What the headings and the signs of `_scores` mean."""
-    caution = [REFERENCE_NOTE] * any(metric.name == "psnr_gtmean" for metric in metrics)
+    caution = [REFERENCE_NOTE] if any(metric.name == "psnr_gtmean" for metric in metrics) else []
     return [*(metric.legend for metric in metrics), *caution, LEGEND, *explain_marks(rows["saw_scenes"])]
 
 
@@ -243,5 +242,7 @@ def _published_table(dataset: str, measured: Collection[str]) -> Table | None:
 
 def _method_notes(methods: Mapping[str, Method], weights: Mapping[str, Weights]) -> list[str]:
     """Which weights ran, and where a method is our reading of its paper."""
-    facts = {label: [one.name * (one.name != label), weights[label].words, one.note] for label, one in methods.items()}
+    facts = {
+        label: ["" if one.name == label else one.name, weights[label].words, one.note] for label, one in methods.items()
+    }
     return [f"{label}: {'; '.join(filter(None, some))}." for label, some in facts.items() if any(some)]

@@ -15,9 +15,11 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
+from ...data.encoding import encode_image
 from ...data.folders import for_each
-from ...data.images import encode_image, read_image
+from ...data.images import read_image
 from ...datasets import Dataset, Item
+from ...datasets.dataset import DIGEST_LENGTH
 from ...methods import Method
 from ...metrics import Metric
 from ...support.arrays import convert
@@ -27,11 +29,10 @@ from ...support.outputs import Output
 from ...support.progress import printable
 from ..names import method_name, metric_name
 from .figure import INDEX, locate
+from .measure import Metrics
 
 SINGLE_FILE_MEGAPIXELS = 150  # about 300 MB
 UNSCORED = "not scored, as it was trained on this image"
-
-Metrics = Mapping[str, Sequence[Metric]]  # by dataset
 
 
 def check_single_file(datasets: Sequence[Dataset], methods: int) -> None:
@@ -59,7 +60,10 @@ def write_viewer(
     def place(path: Path, bits: int | None = None, *, ours: bool = False) -> str:
         """Its address from the report. A copy is named by its content, so a rerun finds it."""
         if not ours:
-            source, path = (path, bits), output.folder / INDEX.with_name(f"{str(digest(path, bits))[:24]}.png")
+            source, path = (
+                (path, bits),
+                output.folder / INDEX.with_name(f"{str(digest(path, bits))[:DIGEST_LENGTH]}.png"),
+            )
             copies[path] = source
         return quote(os.fsencode(path.resolve().relative_to(output.folder.resolve()).as_posix()))
 

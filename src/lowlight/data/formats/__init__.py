@@ -24,6 +24,7 @@ UNSUPPORTED_SUFFIXES = frozenset({
     ".pfm", ".psb", ".psd", ".qoi", ".ras", ".sgi", ".svg", ".tga", ".wdp", ".xcf",
 })  # fmt: skip
 
+CANON_CR3 = b"ftypcrx "  # RAW, in HEIF's container
 # The bytes that a file starts with, and its decoder.
 SIGNATURES = {
     b"\xff\xd8\xff": "bitmap.jpeg",
@@ -46,11 +47,8 @@ def choose_decoder(path: Path) -> str:
         start = file.read(12)
     known = (decoder for signature, decoder in SIGNATURES.items() if start.startswith(signature))
     decoder = next(known, "heif.decode" if start[4:8] == b"ftyp" else "bitmap.unknown")
-    if start[4:] == b"ftypcrx " or (
-        path.suffix.lower() in RAW_SUFFIXES and decoder not in ("bitmap.jpeg", "png.decode")
-    ):
-        return "raw.decode"
-    return decoder
+    named_raw = path.suffix.lower() in RAW_SUFFIXES and decoder not in ("bitmap.jpeg", "png.decode")
+    return "raw.decode" if named_raw or start[4:] == CANON_CR3 else decoder
 
 
 def decode(path: Path, *, raw_as_light: bool = False) -> Stored:

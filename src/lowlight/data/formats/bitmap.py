@@ -15,6 +15,7 @@ from . import UNSUPPORTED_SUFFIXES
 from .stored import DAMAGED, Stored, check_size, split_alpha, unsupported
 
 UPRIGHT_RGB = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
+NETPBM_HEADER_BYTES, RADIANCE_HEADER_BYTES = 4096, 65536  # at most, with their comments
 XMP_MARKER = b"http://ns.adobe.com/xap/1.0/\0"
 
 
@@ -88,7 +89,7 @@ def bmp(path: Path) -> Stored:
 
 def netpbm(path: Path) -> Stored:
     content = path.read_bytes()
-    kind, width, height, maxval = re.sub(rb"#[^\r\n]*", b"", content[:4096]).split(maxsplit=4)[:4]
+    kind, width, height, maxval = re.sub(rb"#[^\r\n]*", b"", content[:NETPBM_HEADER_BYTES]).split(maxsplit=4)[:4]
     check_size(int(width), int(height))
     image = _decode(content)
     # Bitmaps have no maxval, and OpenCV scales 8-bit text files itself.
@@ -99,7 +100,7 @@ def netpbm(path: Path) -> Stored:
 
 def radiance(path: Path) -> Stored:
     content = path.read_bytes()
-    if not (found := re.search(rb"\n\n([-+][XY]) (\d+) ([-+][XY]) (\d+)\n", content[:65536])):
+    if not (found := re.search(rb"\n\n([-+][XY]) (\d+) ([-+][XY]) (\d+)\n", content[:RADIANCE_HEADER_BYTES])):
         raise UserError(DAMAGED)
     if (found[1], found[3]) != (b"-Y", b"+X") or b"FORMAT=32-bit_rle_xyze" in content[: found.start()]:
         raise unsupported("a Radiance file that is turned, or in XYZ,")

@@ -18,7 +18,9 @@ SRGB, LINEAR = (2.4, 12.92), (1, 1)  # LibRaw's power and slope
 ORIENTATIONS = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # LibRaw's flip -> EXIF's code
 FEW_CLIPPED = 0.001  # a share of the sites
 CELL = 4  # sites on a side of the grid of local means
+SMOOTHING = 1.5  # cells: the deviation of the Gaussian that smooths that grid
 ROUNDS = 3
+LEAST_SLOPE = 0.15  # it bounds a step where nearly every site is clipped
 # The share of green's lift that stays, by colour. With none, the noise in black would be sparse specks. Red and blue
 # keep less, as demosaicing adds green's noise to them, and that is clipped once more.
 KEPT = (0.35, 0.5, 0.35, 0.5)
@@ -75,9 +77,10 @@ def _cancel_clipping(raw: rawpy.RawPy) -> None:
     for (row, column), colour in np.ndenumerate(pattern):
         sites, gain = mosaic[row::period, column::period], gains[colour if colour < 3 else GREEN] / gains[GREEN]
         light = sites.astype(np.float32) - blacks[colour]
-        wanted, lowered, offset = _local_mean(light).clip(0) + green_lift * (KEPT[colour] / gain), light, np.float32(0)
+        wanted = _local_mean(light).clip(0) + green_lift * (KEPT[colour] / gain)
+        lowered, offset = light, np.float32(0)
         for _ in range(ROUNDS):  # Newton's method: the slope is the share that is not clipped
-            slope = _local_mean((lowered > 0).astype(np.float32)).clip(0.15)
+            slope = _local_mean((lowered > 0).astype(np.float32)).clip(LEAST_SLOPE)
             offset = (offset + (_local_mean(lowered.clip(0)) - wanted) / slope).clip(0)
             lowered = light - cv2.resize(offset, light.shape[::-1])
         sites[:] = np.rint(lowered + blacks[colour]).clip(0, 65535)
@@ -85,7 +88,7 @@ def _cancel_clipping(raw: rawpy.RawPy) -> None:
 
 def _local_mean(plane: np.ndarray) -> np.ndarray:
     grid = [max(1, side // CELL) for side in plane.shape[::-1]]
-    return cv2.GaussianBlur(cv2.resize(plane, grid, interpolation=cv2.INTER_AREA), (0, 0), 1.5)
+    return cv2.GaussianBlur(cv2.resize(plane, grid, interpolation=cv2.INTER_AREA), (0, 0), SMOOTHING)
 
 
 def _exif_of_preview(raw: rawpy.RawPy) -> bytes:

@@ -38,13 +38,13 @@ def decode(path: Path) -> Stored:
         channels = _check(page)
         planes = page.asarray(squeeze=False)[:, 0]  # planes × H × W × interleaved samples; one of the outer two is 1
         bands = planes.transpose(1, 2, 0, 3).reshape(page.imagelength, page.imagewidth, -1)
-        kinds = [*page.extrasamples, *[EXTRASAMPLE.UNASSALPHA] * (not page.extrasamples)]
-        has_alpha = bands.shape[2] > channels and kinds[0] != EXTRASAMPLE.UNSPECIFIED
+        extra = page.extrasamples[0] if page.extrasamples else EXTRASAMPLE.UNASSALPHA
+        has_alpha = bands.shape[2] > channels and extra != EXTRASAMPLE.UNSPECIFIED
         samples, white = _samples(page, bands[..., :channels])
         return Stored(
             samples,
             bands[..., channels] if has_alpha else None,
-            premultiplied=kinds[0] == EXTRASAMPLE.ASSOCALPHA,
+            premultiplied=extra == EXTRASAMPLE.ASSOCALPHA,
             white=white,
             icc=page.iccprofile or b"",
             orientation=page.tags.valueof("Orientation", 1),
@@ -83,9 +83,13 @@ def _samples(page: tifffile.TiffPage, samples: np.ndarray) -> tuple[np.ndarray, 
         return colours.astype(np.uint8)[samples[..., 0].astype(np.uint16)], None
     if isinstance(page.bitspersample, tuple):  # such as 5, 6 and 5, which tifffile scales
         return samples, None
-    samples, white = samples.astype(np.uint8) if samples.dtype == bool else samples, 2**page.bitspersample - 1
+    if samples.dtype == bool:
+        samples = samples.astype(np.uint8)
+    white = 2**page.bitspersample - 1
     # Some writers put the picture's own maximum here, or 255 whatever the depth. Only a bit depth is a range.
     stated = int(np.max(page.tags.valueof("MaxSampleValue", 0)))
     if 255 <= stated < white and (stated + 1).bit_count() == 1 and samples.max() <= stated:
         white = stated
-    return white - samples if page.photometric == PHOTOMETRIC.MINISWHITE else samples, None if white == 65535 else white
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        samples = white - samples
+    return samples, None if white == 65535 else white

@@ -1,6 +1,7 @@
 """Photos without references, and the check that they are not pairs under names that we do not know."""
 
 import itertools
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -17,6 +18,8 @@ from ..splits import Files
 from ..words import DARK, PLAIN_ROLES, ROLES, role, words
 
 SAMPLED_PAIRS = 3
+# How much of a folder must differ in one label. A number also tells frames and scenes apart, so it takes nearly all.
+SHARE_BY_WORD, SHARE_BY_SETTING = 0.25, 0.9
 
 Cuts = Iterator[tuple[str, tuple[str, ...]]]  # each label in a path, and the rest of the path
 
@@ -24,10 +27,10 @@ Cuts = Iterator[tuple[str, tuple[str, ...]]]  # each label in a path, and the re
 def unpaired(folder: Path, files: Files) -> list[Item]:
     """Every photo by itself. A folder that looks paired is refused, or its references would pass for inputs."""
     _refuse_lone_side(folder, files)
-    twins = _find_twins(files, _by_word, 1 / 4)
+    twins = _find_twins(files, _by_word, SHARE_BY_WORD)
     if not twins and folder.name.lower() not in ROLES:  # SID's short/ has each scene at two exposures
-        twins = _find_twins(files, _by_setting, 0.9)
-    sampled = twins[:: -(-len(twins) // SAMPLED_PAIRS) or 1]
+        twins = _find_twins(files, _by_setting, SHARE_BY_SETTING)
+    sampled = twins[:: math.ceil(len(twins) / SAMPLED_PAIRS) or 1]
     if 2 * sum(_may_be_pair(first, second, files) for first, second in sampled) > len(sampled):
         raise ask_for_table(folder, f"{twins[0][0]} and {twins[0][1]} look like a pair, but which is the reference")
     return name_items(files, {})

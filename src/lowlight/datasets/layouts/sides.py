@@ -29,8 +29,9 @@ def by_folder(folder: Path, files: Files, *, one_set: bool = False) -> list[Item
     darks: Files = {}
     references: Files = {}
     for parent, sides in groups.items():
+        prefix = parent if len(groups) > 1 else ()
         for whole, side in zip((darks, references), sides, strict=True):
-            whole |= {path: Path(*parent * (len(groups) > 1), name) for path, name in side.items()}
+            whole |= {path: Path(*prefix, name) for path, name in side.items()}
     # Folders for each scene, or for each camera within a split, belong together. LOL-v2's two sets do not.
     alike = one_set or len({re.sub(r"\d", "", "/".join(parent)) for parent in groups}) == 1
     inside = all(any(parent.parts in groups for parent in relative.parents) for relative in files.values())
@@ -92,7 +93,8 @@ def by_file_name(folder: Path, files: Files) -> list[Item] | None:
         partners = match_references(darks.values(), references.values(), folder)
     except UserError:
         partners = {name: name for name in references.values()}
-    return _pair(folder, darks, references) if 2 * (len(partners) + len(set(partners.values()))) > len(files) else None
+    matched = len(partners) + len(set(partners.values()))
+    return _pair(folder, darks, references) if matched > len(files) / 2 else None
 
 
 def _pair(folder: Path, darks: Files, references: Files) -> list[Item]:

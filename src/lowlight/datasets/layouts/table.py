@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 from ...data.formats import IMAGE_SUFFIXES
 from ...data.spreadsheets import Rows, may_be_header, read_rows
 from ...support.errors import UserError
+from ...support.files import absolute
 from ..dataset import Item
 from ..words import DARK, REFERENCE, SPLIT_WORDS, role, split_of, words
 from .photos import name_items
@@ -37,7 +38,7 @@ def read_pairs(table: Path) -> dict[str, list[Item]]:
                 raise UserError(f"{where}: only some rows have a {column}: fill it in for all, or for none")
     splits: dict[str, dict[Path, Path]] = defaultdict(dict)
     for low, (_, split) in sorted(pairs.items()):
-        splits[split][low] = Path(os.path.abspath(low))  # noqa: PTH100 (it folds .. and keeps links)
+        splits[split][low] = absolute(low)
     references = {low: high for low, (high, _) in pairs.items() if high}
     roots = {split: os.path.commonpath([path.parent for path in darks.values()]) for split, darks in splits.items()}
     return {
@@ -57,8 +58,8 @@ def _find_columns(table: Path, above: Rows) -> list[int]:
         places = [[place for place, name in enumerate(names) if name == column] for column in COLUMNS]
         if len(places[0]) == len(places[1]) == 1 and len(places[2]) <= 1:
             return [found[0] if found else -1 for found in places]
-    for line in (line for line, cells in reversed(above.items()) if may_be_header(cells)):
-        raise UserError(f"{table}, line {line}: name the columns dark, reference and, if you like, split")
+    if headers := [line for line, cells in above.items() if may_be_header(cells)]:
+        raise UserError(f"{table}, line {headers[-1]}: name the columns dark, reference and, if you like, split")
     return [0, 1, 2]
 
 

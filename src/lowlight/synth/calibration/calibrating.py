@@ -11,6 +11,8 @@ import numpy as np
 from scipy.cluster import hierarchy
 
 from ...data.images import check_bits
+from ...datasets import named_photos
+from ...support.arrays import evenly_spaced
 from ...support.errors import UserError
 from ...support.executors import open_executor
 from ..camera import Camera, mixture
@@ -60,16 +62,19 @@ class Calibration:
     skipped: list[str]
 
 
-def calibrate(photos: Paths, references: Paths | None = None, *, bits: int | None = None) -> Calibration:
+def calibrate(
+    photos: str | os.PathLike[str] | Paths, references: Paths | None = None, *, bits: int | None = None
+) -> Calibration:
     """Fit a camera to dark photos, so that synthetic data gets their noise, exposure and softness.
 
     It measures the flattest areas of each photo by brightness, colour and spatial frequency, and moves the settings
     until simulated flat patches measure the same. Photos from several cameras give one camera with a mode for each.
 
     Args:
-        photos: The paths of noisy photos, at the size at which you will use them. A dozen of different scenes from
-            each camera are enough. Of more than 200, 200 evenly spaced ones are read.
-        references: The paths of aligned clean photos, in the same order. They are not needed, but help where the
+        photos: Noisy photos, at the size at which you will use them: a list of paths, a folder, or a dataset's name.
+            Of pairs, only the dark training photos are read. A dozen of different scenes from each camera are
+            enough. Of more than 200, 200 evenly spaced ones are read.
+        references: The paths of aligned clean photos, in the order of a list. They are not needed, but help where the
             photos have no plain surfaces, as their scenes are then taken out of the noise.
         bits: The depth of samples that lie unscaled in 16-bit files: see `read_image`.
 
@@ -80,18 +85,19 @@ def calibrate(photos: Paths, references: Paths | None = None, *, bits: int | Non
         UserError: No photo can be used, or there is not one reference for each.
 
     Examples:
-        >>> from lowlight import load_dataset
         >>> from lowlight.synth import calibrate
-        >>> camera = calibrate(item.low for item in load_dataset("sample").items).camera
+        >>> camera = calibrate("sample").camera
         >>> camera.exposure[1] < 1
         True
     """
     check_bits(bits)
+    if isinstance(photos, str | os.PathLike):
+        photos = named_photos([Path(photos)], "dark")
     paths = list(map(Path, photos))
     clean = [None] * len(paths) if references is None else list(map(Path, references))
     if len(clean) != len(paths):
         raise UserError(f"there are {len(paths)} photos and {len(clean)} references: give one for each")
-    chosen = np.linspace(0, len(paths) - 1, min(len(paths), MOST_PHOTOS)).round().astype(int)
+    chosen = evenly_spaced(len(paths), min(len(paths), MOST_PHOTOS))
     with open_executor() as (executor, _):
         found = list(
             executor.map(partial(read_file, bits=bits), [paths[n] for n in chosen], [clean[n] for n in chosen])
@@ -105,9 +111,8 @@ def calibrate(photos: Paths, references: Paths | None = None, *, bits: int | Non
         groups = []
         for members, fit in fits:
             own = {int(photo): readings[photo] for photo in members}
-            best = search.best_response(
-                members, fit, with_demosaic=len(fits) == 1 and fit.kind in ("plain", "developed")
-            )
+            shows_demosaic = fit.kind in ("plain", "developed")
+            best = search.best_response(members, fit, with_demosaic=shows_demosaic and len(fits) == 1)
             groups.append(Group(fitted_camera(best, own), best.kind, list(own.values())))
     camera = mixture([group.camera for group in groups], [len(group.readings) for group in groups])
     cells = flat_table(readings)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
+from ...support.arrays import evenly_spaced
 from ..camera import Camera
 from ..camera.drawing import draw_captures
 from ..camera.settings import BLACKS, RANGES
@@ -21,9 +22,13 @@ from .measuring import Cells, measure
 PATCHES, SIDE = 128, 32
 POWER_FLOOR = 0.03  # grey levels squared: below this, rounding decides what is measured
 MID_SHADOW = 25 / 255
+LOG_LIMIT = 6  # of the logarithms of ratios of noise: a factor of 400 either way
+ALIASING = 0.3  # it cannot be measured, so a reduced photo gets this, times the share that still has the Bayer pattern
+# The first guess: the grey levels between which a curve can be inverted, and the share of read noise at MID_SHADOW.
+INVERTIBLE, READ_SHARE = (2, 200), 0.3
 
 
-class Unknown(NamedTuple):
+class Parameter(NamedTuple):
     """Its limits are those of real cameras, so that a fit cannot buy the noise's level with an impossible one."""
 
     start: float
@@ -33,39 +38,45 @@ class Unknown(NamedTuple):
 
 
 SENSOR = {
-    "log_shot_over_read": Unknown(0, 0.5, -6, 6),  # of their variances at MID_SHADOW, in a photo of typical ISO
-    "read_growth": Unknown(1.3, 0.1, 1, 2),  # sigma_c grows as this power of sigma_s: 2 if it is all amplified
-    "gain_red": Unknown(1.6, 0.12, 1, 3.5),
-    "gain_blue": Unknown(1.6, 0.12, 1, 3.5),
-    "tail": Unknown(0.02, 0.03, 0, 0.2),
+    "log_shot_over_read": Parameter(0, 0.5, -LOG_LIMIT, LOG_LIMIT),  # of their variances at MID_SHADOW, at typical ISO
+    "read_growth": Parameter(1.3, 0.1, 1, 2),  # sigma_c grows as this power of sigma_s: 2 if it is all amplified
+    "gain_red": Parameter(1.6, 0.12, 1, 3.5),
+    "gain_blue": Parameter(1.6, 0.12, 1, 3.5),
+    "tail": Parameter(0.02, 0.03, 0, 0.2),
 }
-MATRIX = {"colour_matrix": Unknown(1.3, 0.08, 1, 2.5), "green_overlap": Unknown(0.8, 0.08, 0.5, 1.25)}
-CLIPPING = {"black_clipping": Unknown(0.5, 0.15, 0, 1)}
+MATRIX = {"colour_matrix": Parameter(1.3, 0.08, 1, 2.5), "green_overlap": Parameter(0.8, 0.08, 0.5, 1.25)}
+CLIPPING = {"black_clipping": Parameter(0.5, 0.15, 0, 1)}
 # What may have happened to a photo after its sensor, from the simplest on.
 KINDS = {
     "plain": {name: SENSOR[name] for name in ("log_shot_over_read", "read_growth")},
     "developed": SENSOR | MATRIX | CLIPPING,
     "reduced": SENSOR
     | {
-        "reduction": Unknown(0.6, 0.1, 0.2, 1),
-        "channel_correlation": Unknown(0.2, 0.1, -0.45, 1),
-        "blotches": Unknown(0.1, 0.1, 0, 0.6),
+        "reduction": Parameter(0.6, 0.1, 0.2, 1),
+        "channel_correlation": Parameter(0.2, 0.1, -0.45, 1),
+        "blotches": Parameter(0.1, 0.1, 0, 0.6),
     },
     "processed": SENSOR
     | MATRIX
     | {
-        "luma_denoise": Unknown(2, 0.5, 0, 8),
-        "chroma_denoise": Unknown(4, 1.5, 1.5, 30),
-        "sharpening": Unknown(0.3, 0.15, 0, 1.5),
+        "luma_denoise": Parameter(2, 0.5, 0, 8),
+        "chroma_denoise": Parameter(4, 1.5, 1.5, 30),
+        "sharpening": Parameter(0.3, 0.15, 0, 1.5),
     },
 }
 ISO_STEP = 0.15
-REACHES = (2, 2, 1, 1, 1)  # in each round, the steps that a finite difference spans
+SPANS = (2, 2, 1, 1, 1)  # in each round, the steps that a finite difference spans
 ROUGHER, SMOOTHER = 0.2, 0.5  # the errors in log power at which a statistic counts half
-CLEAR_ERROR = 0.4
+CLEAR_ERROR = 0.4  # in log power
+OUTLYING = 3  # clear errors: a larger one counts no more in telling cameras apart
+TRUST_REGION = 8  # the solver's first, in steps
+INSIDE = 0.01  # steps: the solver must start strictly within its bounds
+TOLERANCE, MOST_EVALUATIONS = 0.003, 3  # of the solver in one round
 PULL = 0.1  # the residual for each step from the start, which settles what the photos leave open
 # By colour axis and frequency band, and last the peakedness. Low bands count little outside chroma, as scenes leak in.
 WEIGHTS = np.append([[0, 0.2, 0.6, 1, 0]] * 3 + [[0, 0.2, 0.5, 0.8, 0]] + [[0.7, 1, 1, 1, 0.4]] * 2, 10)
+# The levels that `true_light` tabulates: in units of the read noise, and in linear light.
+_BELOW_BLACK, _ABOVE_BLACK = np.linspace(-2.5, 0, 8)[:-1], np.linspace(0, 1, 40) ** 4
 _NORMAL = special.ndtri((np.arange(64) + 0.5) / 64)
 
 
@@ -88,7 +99,7 @@ class NoiseFit:
     def settings(self) -> dict[str, float]:
         """The camera's fields that all photos share."""
         found = {name: float(value) for name, value in self.values.items() if name in RANGES}
-        return found | ({"aliasing": 0.3 * (1 - found["reduction"])} if "reduction" in found else {})
+        return found | ({"aliasing": ALIASING * (1 - found["reduction"])} if "reduction" in found else {})
 
     def sigmas(self, iso: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """sigma_s and sigma_c."""
@@ -110,11 +121,11 @@ class NoiseFit:
     def true_light(self, means: np.ndarray, photo: int) -> np.ndarray:
         """About the linear levels that give these N×3 mean grey levels once noise is clipped. They may be negative."""
         sigma_s, sigma_c = self.sigmas(self.isos[photo])
-        vivid = (1 + 2 * self.values.get("colour_matrix", 1)) / 3
+        matrix_gain = (1 + 2 * self.values.get("colour_matrix", 1)) / 3  # its diagonal
         levels = np.empty(means.shape)
         for channel, gain in enumerate((self.values.get("gain_red", 1), 1, self.values.get("gain_blue", 1))):
-            grid = np.concatenate([np.linspace(-2.5, 0, 8)[:-1] * gain * sigma_c, np.linspace(0, 1, 40) ** 4])
-            spread = vivid * np.sqrt(gain * grid.clip(0) * sigma_s**2 + (gain * sigma_c) ** 2)
+            grid = np.concatenate([_BELOW_BLACK * gain * sigma_c, _ABOVE_BLACK])
+            spread = matrix_gain * np.sqrt(gain * grid.clip(0) * sigma_s**2 + (gain * sigma_c) ** 2)
             seen = 255 * self.brightness(grid[:, None] + spread[:, None] * _NORMAL).mean(1)
             levels[:, channel] = np.interp(means[:, channel], seen, grid)
         return levels
@@ -127,11 +138,12 @@ def _renderer(crf: str, demosaic: str) -> Renderer:
 
 
 def first_guess(cells: Cells, photos: int, kind: str, crf: str = "srgb", demosaic: str = "malvar") -> NoiseFit:
-    """Each photo's ISO from its cells' deviation, as if it were all shot noise."""
+    """Each photo's ISO from its cells' deviation, as if most of it were shot noise."""
     fit = NoiseFit(kind, crf, demosaic, {name: one.start for name, one in KINDS[kind].items()}, 1, np.zeros(photos))
-    middle, deviation = cells.mean[:, 1].clip(2, 200) / 255, cells.deviation[:, 1] / 255 + 0.001
+    middle, deviation = cells.mean[:, 1].clip(*INVERTIBLE) / 255, cells.deviation[:, 1] / 255 + 0.001
     light = fit.light(middle)
-    noise = (fit.light(middle + deviation) - light).clip(1e-6) / np.sqrt(0.3 + 0.7 * light / fit.light(MID_SHADOW))
+    growth = np.sqrt(READ_SHARE + (1 - READ_SHARE) * light / fit.light(MID_SHADOW))
+    noise = (fit.light(middle + deviation) - light).clip(1e-6) / growth
     logs = np.log(noise)
     for photo in np.unique(cells.photo):
         fit.isos[photo] = np.median(logs[cells.photo == photo]) - np.median(logs)
@@ -140,28 +152,30 @@ def first_guess(cells: Cells, photos: int, kind: str, crf: str = "srgb", demosai
 
 def refine(fit: NoiseFit, cells: Cells, qualities: np.ndarray) -> NoiseFit:
     """Reweighted least squares, from this start. `qualities` holds each photo's JPEG quality, or 0."""
-    imitation = _Imitation(fit, cells[np.linspace(0, len(cells.photo) - 1, PATCHES).round().astype(int)], qualities)
-    for reach in REACHES:
-        imitation.match_brightness(fit)
-        fit = imitation.solve(fit, reach)
-        typical = float(np.median(fit.isos[imitation.photos]))
+    simulation = _Simulation(fit, cells[evenly_spaced(len(cells.photo), PATCHES)], qualities)
+    for span in SPANS:
+        simulation.match_brightness(fit)
+        fit = simulation.solve(fit, span)
+        typical = float(np.median(fit.isos[simulation.photos]))
         sigma_s, sigma_c = fit.sigmas(np.array(typical))
         shot = sigma_s**2 * fit.light(MID_SHADOW)
-        values = dict(fit.values) | {"log_shot_over_read": float(np.log(shot / sigma_c**2).clip(-6, 6))}
+        log_ratio = np.log(shot / sigma_c**2).clip(-LOG_LIMIT, LOG_LIMIT)
+        values = dict(fit.values) | {"log_shot_over_read": float(log_ratio)}
         fit = replace(fit, values=values, scale=float(np.sqrt(shot + sigma_c**2)), isos=fit.isos - typical)
-    imitation.match_brightness(fit)
-    return replace(fit, misfit=float(np.log1p((imitation.errors(fit) / CLEAR_ERROR) ** 2).mean()))
+    simulation.match_brightness(fit)
+    return replace(fit, misfit=float(np.log1p((simulation.errors(fit) / CLEAR_ERROR) ** 2).mean()))
 
 
 def unexplained(fit: NoiseFit, cells: Cells, qualities: np.ndarray) -> np.ndarray:
     """For each cell, how its noise's structure differs from the fit's, whatever its level. 1 is a clear difference."""
-    imitation, louder = _Imitation(fit, cells, qualities), WEIGHTS[WEIGHTS > 0][:-1]
-    imitation.match_brightness(fit)
-    errors = imitation.errors(fit)[:, :-1]
-    return ((errors - np.median(errors / louder, 1, keepdims=True) * louder) / CLEAR_ERROR).clip(-3, 3)
+    simulation = _Simulation(fit, cells, qualities)
+    louder = WEIGHTS[WEIGHTS > 0][:-1]  # how each statistic moves with the noise's level
+    simulation.match_brightness(fit)
+    errors = simulation.errors(fit)[:, :-1]
+    return ((errors - np.median(errors / louder, 1, keepdims=True) * louder) / CLEAR_ERROR).clip(-OUTLYING, OUTLYING)
 
 
-class _Imitation:
+class _Simulation:
     """A flat patch for each real cell."""
 
     def __init__(self, fit: NoiseFit, cells: Cells, qualities: np.ndarray) -> None:
@@ -200,7 +214,7 @@ class _Imitation:
     def errors(self, fit: NoiseFit) -> np.ndarray:
         return _statistics(self.photograph(fit)) - self.target
 
-    def solve(self, fit: NoiseFit, reach: int) -> NoiseFit:
+    def solve(self, fit: NoiseFit, span: int) -> NoiseFit:
         """The solver's unknowns are in steps: the shared settings from their starts, then each photo's ISO."""
         names, count = list(KINDS[fit.kind]), len(KINDS[fit.kind])
         start, step, least, most = np.array(list(KINDS[fit.kind].values())).T
@@ -211,36 +225,37 @@ class _Imitation:
         def at(x: np.ndarray) -> NoiseFit:
             isos = fit.isos.copy()
             isos[self.photos] += ISO_STEP * x[count:]
-            return replace(fit, values=dict(zip(names, start + step * x[:count], strict=True)), isos=isos.clip(-6, 6))
+            values = dict(zip(names, start + step * x[:count], strict=True))
+            return replace(fit, values=values, isos=isos.clip(-LOG_LIMIT, LOG_LIMIT))
 
         # Texture only ever adds to what is measured, so what is rougher than the model is trusted less.
         errors = self.errors(fit)
-        trust = (1 + np.square(errors / np.where(errors < 0, ROUGHER, SMOOTHER))) ** -0.5
+        weights = (1 + np.square(errors / np.where(errors < 0, ROUGHER, SMOOTHER))) ** -0.5
 
         def residuals(x: np.ndarray) -> np.ndarray:
-            return np.append(trust * self.errors(at(x)), PULL * x[:count])
+            return np.append(weights * self.errors(at(x)), PULL * x[:count])
 
         def jacobian(x: np.ndarray) -> np.ndarray:
             """Over wide spans, as rounding and JPEG drown narrow ones. Photos do not interact, so one does them all."""
-            here, spans = residuals(x), np.where(x + reach > upper, -reach, reach)
+            here, signed = residuals(x), np.where(x + span > upper, -span, span)
             shared = [
-                (residuals(x + span * move) - here) / span
-                for span, move in zip(spans, np.eye(count, len(x)), strict=False)
+                (residuals(x + length * axis) - here) / length
+                for length, axis in zip(signed, np.eye(count, len(x)), strict=False)
             ]
-            own = (residuals(x + reach * (np.arange(len(x)) >= count)) - here) / reach
+            own = (residuals(x + span * (np.arange(len(x)) >= count)) - here) / span
             owners = np.append(np.repeat(self.owners, (len(own) - count) // len(self.owners)), np.full(count, -1))
             return np.column_stack([*shared, own[:, None] * (owners[:, None] == np.arange(len(self.photos)))])
 
-        now = now.clip(lower + 0.01, upper - 0.01)
+        now = now.clip(lower + INSIDE, upper - INSIDE)
         found = optimize.least_squares(
-            lambda move: residuals(now + 8 * move),  # so that the first trust region is eight steps wide
+            lambda move: residuals(now + TRUST_REGION * move),
             np.zeros(len(now)),
-            lambda move: 8 * jacobian(now + 8 * move),
-            ((lower - now) / 8, (upper - now) / 8),
-            ftol=0.003,
-            max_nfev=3,
+            lambda move: TRUST_REGION * jacobian(now + TRUST_REGION * move),
+            ((lower - now) / TRUST_REGION, (upper - now) / TRUST_REGION),
+            ftol=TOLERANCE,
+            max_nfev=MOST_EVALUATIONS,
         )
-        return at(now + 8 * found.x)
+        return at(now + TRUST_REGION * found.x)
 
 
 def _statistics(cells: Cells) -> np.ndarray:

@@ -8,12 +8,14 @@ import cv2
 import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
-from ...data.images import encode_image
+from ...data.encoding import encode_image
 from ...support.arrays import LUMA
 from .measuring import DCT, to_blocks
 
 QUALITIES = np.arange(30, 101)
 BLOCKS = 160
+PRIOR_COEFFICIENTS = 30  # counted as not agreeing, so that a few cannot agree by chance
+LEAST_AGREEMENT = 0.45  # 1 if all lie on multiples, and 0 if they lie anywhere
 
 
 def jpeg_quality(path: Path, units: np.ndarray) -> int:
@@ -43,5 +45,5 @@ def _quality_in_pixels(units: np.ndarray) -> int:
     luma = np.tensordot(LUMA, to_blocks(least_clipped), (0, 1)).reshape(-1, 64)
     multiples = (luma @ DCT.T)[:, None, 1:] / _tables()[:, 1:]
     telling = (np.abs(multiples) > 0.5) & (_tables()[:, 1:] > 1)  # zero is a multiple of anything
-    agreement = (np.cos(2 * np.pi * multiples) * telling).sum((0, 2)) / (telling.sum((0, 2)) + 30)
-    return int(QUALITIES[agreement.argmax()]) if agreement.max() > 0.45 else 0
+    agreement = (np.cos(2 * np.pi * multiples) * telling).sum((0, 2)) / (telling.sum((0, 2)) + PRIOR_COEFFICIENTS)
+    return int(QUALITIES[agreement.argmax()]) if agreement.max() > LEAST_AGREEMENT else 0

@@ -6,8 +6,9 @@ import numpy as np
 from ...data.transparency import solid
 from .measuring import UNIT
 
-BURNT = 250
-DARK = 64
+BURNT = 250  # grey levels
+DARK = 64  # the median of a dark photo is below this
+STRAY_PIXELS = 2  # a unit may have so many white ones
 
 
 def usable_units(photo: np.ndarray, alpha: np.ndarray | None = None) -> np.ndarray:
@@ -24,7 +25,7 @@ def usable_units(photo: np.ndarray, alpha: np.ndarray | None = None) -> np.ndarr
 
     darkest, brightest = extremes(np.minimum), extremes(np.maximum)
     constant = (darkest == brightest).all(2)
-    white = shares(cv2.inRange(photo, np.full(3, BURNT), np.full(3, 255)) > 0) > 2 / UNIT**2
+    white = shares(cv2.inRange(photo, np.full(3, BURNT), np.full(3, 255)) > 0) > STRAY_PIXELS / UNIT**2
     # In a bright photo, noise alone may reach white in one channel.
     coloured = (brightest.max(2) >= BURNT) & (np.median(photo[::8, ::8]) < DARK)
     foreign = constant | white | coloured

@@ -16,6 +16,9 @@ FEWEST_FLAT, MOST_FLAT = 4, 200
 AS_FLAT = 1.3  # times the texture of the flattest units
 SAME_COLOUR = 0.25  # in the log of each channel's level
 BRIGHTNESS_EDGES = (1.5, 3, 6, 12, 24, 48, 96, 160)  # grey levels
+NEARLY_BURNT = 235  # a unit as bright as this is clipped, and says nothing about noise
+# In grey levels, or their squares. These keep ratios and logarithms steady where there is almost nothing to measure.
+POWER_OFFSET, DETAIL_OFFSET, COLOUR_OFFSET = 0.1, 0.05, 4
 
 _k = np.arange(8)
 _COSINES = fft.dct(np.eye(8), axis=0, norm="ortho")
@@ -28,7 +31,7 @@ _FINE = DCT[_FREQUENCY >= 7].T @ DCT[_FREQUENCY >= 7]
 # R, G, B, then luma and two chroma axes. Detail goes mostly to luma.
 _COLOURS = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1], [1, 0, -1], [1, -2, 1]], np.float32)
 _COLOURS /= np.linalg.norm(_COLOURS, axis=1, keepdims=True)
-LUMA, CHROMA = 3, slice(4, 6)
+LUMA_AXIS, CHROMA_AXES = 3, slice(4, 6)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ class Cells:
     @property
     def scene(self) -> np.ndarray:
         """N: coarse luma over coarse chroma, which rises where even the flattest units show the scene."""
-        return (self.power[:, LUMA, :2].mean(1) + 0.1) / (self.power[:, CHROMA, :2].mean((1, 2)) + 0.1)
+        luma, chroma = self.power[:, LUMA_AXIS, :2].mean(1), self.power[:, CHROMA_AXES, :2].mean((1, 2))
+        return (luma + POWER_OFFSET) / (chroma + POWER_OFFSET)
 
     @property
     def deviation(self) -> np.ndarray:
@@ -81,7 +85,8 @@ def _measure_blocks(blocks: np.ndarray, photo: np.ndarray) -> Cells:
     # JPEG leaves little colour noise within a block, so the differences between a unit's blocks are one more band.
     between = axes[..., ::64].reshape(count, 6, -1, 4).var(3, ddof=1).mean(2)
     power = np.dstack([power, between])
-    fine = np.abs(flat @ _FINE).reshape(count, -1, UNIT**2) + 0.05  # by unit, as a mixture of levels is peaked too
+    # By unit, as a mixture of levels is peaked too.
+    fine = np.abs(flat @ _FINE).reshape(count, -1, UNIT**2) + DETAIL_OFFSET
     peakedness = (np.sqrt(np.square(fine).mean(2)) / fine.mean(2)).mean(1)
     return Cells(photo, blocks.mean((2, 3)), power, peakedness)
 
@@ -93,7 +98,7 @@ def flat_cells(units: np.ndarray, scene: np.ndarray | None = None) -> list[Cells
     texture = np.square(shown.sum(1).reshape(-1, 64) @ _CHOOSING.T).reshape(len(units), -1).sum(1)
     if scene is not None:
         blocks -= shown - shown.mean((2, 3), keepdims=True)
-    usable = blocks.mean((2, 3)).max(1) < 235  # what is burnt out says nothing about noise
+    usable = blocks.mean((2, 3)).max(1) < NEARLY_BURNT
     band = np.digitize(blocks.mean((1, 2, 3)), BRIGHTNESS_EDGES)
     cells = []
     for members in (np.flatnonzero(usable & (band == value)) for value in np.unique(band)):
@@ -104,7 +109,7 @@ def flat_cells(units: np.ndarray, scene: np.ndarray | None = None) -> list[Cells
             flattest = members[np.argsort(texture[members])[: max(count, alike)]]
             flattest = flattest[np.linspace(0, len(flattest) - 1, count).astype(int)]
             # A cell is imitated by one colour, so it keeps the units that are nearest to one of its own.
-            colours = np.log(blocks[flattest].mean((2, 3)) + 4)
+            colours = np.log(blocks[flattest].mean((2, 3)) + COLOUR_OFFSET)
             distances = np.abs(colours[:, None] - colours).max(2)
             flattest = flattest[distances[(distances < SAME_COLOUR).sum(1).argmax()] < SAME_COLOUR]
             cells.append(_measure_blocks(np.concatenate(blocks[flattest], axis=1)[None], np.array([0])))

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ...data.images import check_peak, open_photo
+from ...datasets.dataset import middle
 from ...support.arrays import convert
 from ...support.errors import UserError, explain
 from .jpeg import jpeg_quality
@@ -14,6 +15,7 @@ from .measuring import UNIT, Cells, cut_units, flat_cells, join
 from .sharpness import softness
 
 CROP = 128
+PLAIN_SHARE, AS_PLAIN = 0.3, 1.5  # this share of the cells is taken to be plain, and so is any within this factor of it
 
 
 @dataclass(frozen=True)
@@ -57,15 +59,14 @@ def read_photo(
     units = cut_units(photo, usable)
     scene = photo if reference is None else _exposed_like(convert(reference, np.uint8), units, usable)
     cells = flat_cells(units, None if reference is None else cut_units(scene, usable))
-    top, left = (max(0, size - CROP) // 2 for size in photo.shape[:2])
-    crop = photo[top : top + CROP, left : left + CROP].copy()
-    return Reading(units.mean((1, 2)), cells, softness(scene, usable), crop, jpeg_quality(path, units) if path else 0)
+    quality = jpeg_quality(path, units) if path else 0
+    return Reading(units.mean((1, 2)), cells, softness(scene, usable), middle(photo, CROP), quality)
 
 
 def flat_table(readings: list[Reading]) -> Cells:
     """The flat cells of all these photos, numbered by photo, less those that show the scene."""
     cells = join([replace(cell, photo=np.array([n])) for n, one in enumerate(readings) for cell in one.cells])
-    return cells[cells.scene <= 1.5 * np.quantile(cells.scene, 0.3)]
+    return cells[cells.scene <= AS_PLAIN * np.quantile(cells.scene, PLAIN_SHARE)]
 
 
 def _exposed_like(reference: np.ndarray, units: np.ndarray, usable: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from ...datasets import load_dataset, named_photos
 from ...support.errors import UserError
 from ...support.outputs import open_file
 from ...support.plots import to_png
+from ...support.wording import counted
 from ..camera.drawing import draw_captures
 from ..darkening import darken
 from ..profiles import load_camera, profile_text
@@ -24,15 +25,15 @@ from .ranges import WELL_EXPOSED
 from .reading import Reading, flat_table, read_photo
 
 CHANNELS = {"red": "#c0392b", "green": "#1e8449", "blue": "#2459a8"}
-KINDS = {
+KIND_WORDS = {
     "plain": "at full size, with no white balance",
     "developed": "at full size",
     "reduced": "reduced in size",
     "processed": "with noise reduction",
 }
 VARIED = ("gain_red", "gain_blue", "colour_matrix", "green_overlap", "tint_red", "tint_blue")
-TRIALS, SEEDS = 30, 300
-SHOWN = 6
+PICTURES, SEEDS = 30, 300  # the synthetic pictures, and the draws that they are chosen from
+SHOWN = 6  # crops in a row
 
 
 @dataclass(frozen=True)
@@ -71,22 +72,22 @@ def _findings(calibration: Calibration) -> list[str]:
     def describe(group: Group) -> str:
         camera, count = group.camera, len(group.readings)
         low, high = camera.softness
-        found = f"{KINDS[group.kind]}; curve {camera.crf[0]}, softness {low:.1f} to {high:.1f}"
-        return f"{count} photo{'s' * (count > 1)}: {found}."
+        found = f"{KIND_WORDS[group.kind]}; curve {camera.crf[0]}, softness {low:.1f} to {high:.1f}"
+        return f"{counted(count, 'photo')}: {found}."
 
     return [*map(describe, calibration.groups), *(f"Unsure: {doubt}." for doubt in calibration.doubts)]
 
 
 def _imitate(calibration: Calibration) -> list[Reading]:
     """The sample photos through the fitted cameras, measured as the real ones were."""
-    scenes, shots = [read_image(path) for path in sample_photos()], []
+    scenes, draws = [read_image(path) for path in sample_photos()], []
     for group in calibration.groups:
         # So few pictures are a fair sample only at the middle of these ranges, and evenly spread over the noise's.
         camera = load_camera(group.camera, **{name: np.mean(getattr(group.camera, name)) for name in VARIED})
         seeds = np.argsort([draw_captures(camera, np.random.default_rng(n), 1)["sigma_s"][0] for n in range(SEEDS)])
-        count = math.ceil(TRIALS * len(group.readings) / len(calibration.readings))
-        shots += [(camera, int(seeds[(2 * n + 1) * SEEDS // (2 * count)])) for n in range(count)]
-    images = (darken(scenes[n % len(scenes)], camera, seed=seed) for n, (camera, seed) in enumerate(shots))
+        count = math.ceil(PICTURES * len(group.readings) / len(calibration.readings))
+        draws += [(camera, int(seeds[(2 * n + 1) * SEEDS // (2 * count)])) for n in range(count)]
+    images = (darken(scenes[n % len(scenes)], camera, seed=seed) for n, (camera, seed) in enumerate(draws))
     return [reading for reading in map(read_photo, images) if reading]
 
 

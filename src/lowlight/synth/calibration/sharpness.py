@@ -13,7 +13,9 @@ from .measuring import UNIT
 SCALES = (1.0, 2.0, 4.0)  # pixels: the two bands lie between these Gaussians
 SCENE_FALLOFF = 2.2  # of the power spectrum of sharp, reduced photos, which is what the sources are
 WIDTHS = np.linspace(0, 5, 51)
-EDGE_SHARE = 0.15
+EDGE_SHARE, FLAT_SHARE = 0.15, 0.2  # of the units, with the most contrast and with the least
+FEWEST_EDGES = 4
+ROUNDING_ENERGY = 0.01  # grey levels squared: an edge must have more, even where there is no noise
 LEAST_CONTRAST = 6  # an edge's energy in the coarse band, over that of the flat areas
 MOST_UNITS = 128  # along each side; of a larger photo, the middle
 
@@ -29,9 +31,10 @@ def softness(photo: np.ndarray, usable: np.ndarray) -> float:
     bands = np.square(np.diff(blurred, axis=0))
     energies = np.array([cv2.resize(band, usable.shape[::-1], interpolation=cv2.INTER_AREA)[usable] for band in bands])
     contrast = energies[1]
-    floor = energies[:, contrast <= np.quantile(contrast, 0.2)].mean(1)
-    edges = (contrast >= np.quantile(contrast, 1 - EDGE_SHARE)) & (contrast > LEAST_CONTRAST * floor[1] + 0.01)
-    if edges.sum() < 4:
+    floor = energies[:, contrast <= np.quantile(contrast, FLAT_SHARE)].mean(1)
+    above_noise = contrast > LEAST_CONTRAST * floor[1] + ROUNDING_ENERGY
+    edges = above_noise & (contrast >= np.quantile(contrast, 1 - EDGE_SHARE))
+    if edges.sum() < FEWEST_EDGES:
         return np.nan
     fine, coarse = (energies[:, edges] - floor[:, None]).mean(1)
     return float(np.interp(-fine / coarse, -_expected_ratios(), WIDTHS))

@@ -14,7 +14,7 @@ from numpy import uint64 as u64
 
 from ...support.compiling import compiled, copy_items
 from . import jpeg, noise, optics, processing, resizing, sensor
-from .planes import HALF, ONE, ZERO, crop, inline, mix_colours, stage
+from .planes import HALF, ONE, ZERO, crop, inline, mix_colours, stage, white_of
 from .tiles import Layout
 
 Arrays = tuple[np.ndarray, ...]
@@ -35,7 +35,7 @@ def _through_optics(
     radius = soft + moved + glaring
     rows, stride = shape[0] + 2 * radius, shape[1] + 2 * radius
     size, border, light = rows * stride, (len(tile) - rows) // 2, wide if radius else scene
-    optics.undo_response(tile, border, inverse, p["t"] * f32(len(inverse) - 1) / _white(tile), table, light)
+    optics.undo_response(tile, border, inverse, p["t"] * f32(len(inverse) - 1) / white_of(tile), table, light)
     if headroom.size:
         optics.restore_highlights(light, headroom, border)
     elif p["highlights"] > ONE:
@@ -81,14 +81,9 @@ def _process(planes: np.ndarray, p: np.void, denoise: bool, size: int, stride: i
     processing.from_luma_and_chroma(planes, size)
 
 
-@inline
-def _white(levels: np.ndarray) -> f32:
-    return f32((1 << 8 * levels.itemsize) - 1)
-
-
 @stage
 def _rms_error(levels: np.ndarray, ideal: np.ndarray) -> float:
-    total, scale = np.int64(0), ONE / _white(levels)  # in fixed point: a sum of floats vectorises only with fast-math
+    total, scale = np.int64(0), ONE / white_of(levels)  # in fixed point: a sum of floats vectorises only with fast-math
     for i in range(len(ideal)):
         error = f32(levels[i]) * scale - ideal[i]
         total += np.int32(error * error * f32(2**30) + HALF)
@@ -197,7 +192,7 @@ def eq8_camera(
     height, width, stride, size = low.shape[1], low.shape[2] // 3, tiles.shape[2] // 3, len(sites)
     rgb, steps = np.zeros((3, size), f32), np.zeros((3, size), u32)
     frame, z, ideal = np.zeros(size, f32), np.zeros(size, f32), np.zeros(low[0].size, f32)
-    colours, white = (3 * np.arange(size) + (sites + 1) // 2).astype(u32), _white(tiles)
+    colours, white = (3 * np.arange(size) + (sites + 1) // 2).astype(u32), white_of(tiles)
 
     for n in range(len(tiles)):
         p, tile, untouched = captures[n], tiles[n].reshape(-1), clean[n].reshape(-1)

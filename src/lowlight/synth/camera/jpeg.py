@@ -10,7 +10,7 @@ from numpy import float32 as f32
 from numpy import uint64 as u64
 
 from ...support.compiling import copy_items
-from .planes import HALF, ONE, QUARTER, ZERO, inline, stage
+from .planes import HALF, ONE, QUARTER, ZERO, inline, stage, white_of
 
 # The quantisation steps at quality 50: tables K.1 and K.2 of ITU-T T.81.
 LUMA_STEPS = np.array(
@@ -60,7 +60,7 @@ def _by_block(plane: np.ndarray) -> np.ndarray:
 def compress(levels: np.ndarray, quality: f32, blocks: Blocks, planes: np.ndarray, spare: np.ndarray) -> None:
     """Compress and decompress H×3W levels in place."""
     (source, place, steps), height, width = blocks, levels.shape[0], levels.shape[1] // 3
-    white, flat, size = f32((1 << 8 * levels.itemsize) - 1), levels.reshape(-1), height * width
+    white, flat, size = white_of(levels), levels.reshape(-1), height * width
     samples, a, b, chroma = spare[0], spare[1], spare[2], (len(place) - size) // 2
     _to_ycbcr(flat, f32(255) / white, samples, planes[1], planes[2])
     for c in range(2):

@@ -39,11 +39,9 @@ def mixture(cameras: Sequence[Camera], shares: Sequence[float]) -> Camera:
 def _part(whole: Camera, one: Camera, name: str) -> np.ndarray:
     low, high, log = whole.scale(name)
     ends = one.scale(name)[:2]
-    return (
-        np.interp(np.log(np.maximum(ends, low)), np.log([low, high]), [0, 1])
-        if log
-        else np.interp(ends, [low, high], [0, 1])
-    )
+    if log:
+        return np.interp(np.log(np.maximum(ends, low)), np.log([low, high]), [0, 1])
+    return np.interp(ends, [low, high], [0, 1])
 
 
 def modes_within(camera: Camera, exposure: tuple[float, float]) -> tuple[Mode, ...]:

@@ -8,13 +8,13 @@ from numpy import uint32 as u32
 from numpy import uint64 as u64
 
 from ...support.compiling import copy_items
-from . import reach
+from . import margins
 from .planes import HALF, ONE, ZERO, inline, stage
 
 VEIL = 0.18  # light that is scattered over the whole frame is the scene's mean: mid grey
 BURNT_FROM = 0.75  # of white: above this, a displayed photo is taken to have lost its highlights
 
-radii = stage(reach.radii)
+radii = stage(margins.radii)
 
 
 @inline

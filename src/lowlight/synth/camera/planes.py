@@ -25,6 +25,11 @@ def pick(site: np.uint8, red: f32, green: f32, blue: f32) -> f32:
 
 
 @inline
+def white_of(levels: np.ndarray) -> f32:
+    return f32((1 << 8 * levels.itemsize) - 1)
+
+
+@inline
 def clip(x: f32) -> f32:
     return min(max(x, ZERO), ONE)
 

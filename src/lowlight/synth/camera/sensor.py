@@ -14,14 +14,14 @@ from . import noise
 from .planes import HALF, ONE, TWO, ZERO, inline, pick, stage
 
 FULL_WELL = f32(1.25)  # over white, so that noise leaves burnt-out areas white
-CLIPPING_REACH = 4  # deviations: further from black, nothing is clipped
+CLIPPED_WITHIN = 4  # deviations: further from black, nothing is clipped
 
 
 def _lowering() -> np.ndarray:
     """How far below a mean m a unit normal must be centred, so that its clipped mean is m. Tabulated against √m."""
-    centres = np.linspace(-5, CLIPPING_REACH + 1, 2001)
+    centres = np.linspace(-5, CLIPPED_WITHIN + 1, 2001)
     means = np.array([t * NormalDist().cdf(t) + NormalDist().pdf(t) for t in centres])
-    return np.interp(CLIPPING_REACH * np.linspace(0, 1, 1024) ** 2, means, means - centres).astype(f32)
+    return np.interp(CLIPPED_WITHIN * np.linspace(0, 1, 1024) ** 2, means, means - centres).astype(f32)
 
 
 _LOWERING = _lowering()
@@ -110,7 +110,7 @@ def clip_at_black(frame: np.ndarray, light: np.ndarray, p: np.void, sites: np.nd
     for i in range(len(sites)):
         gain = pick(sites[i], red, ONE, blue)
         deviation = np.sqrt(gain * (light[i] * shot + gain * read)) + f32(1e-20)
-        place = np.int32(min(np.sqrt(light[i] / (f32(CLIPPING_REACH) * deviation)), ONE) * last + HALF)
+        place = np.int32(min(np.sqrt(light[i] / (f32(CLIPPED_WITHIN) * deviation)), ONE) * last + HALF)
         frame[i] += share * (max(frame[i] - deviation * _LOWERING[u32(place)], ZERO) - frame[i])
 
 

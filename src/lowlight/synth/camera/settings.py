@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ...support.errors import UserError, unknown_name
+from ...support.errors import UserError, check_names
 
 Range = tuple[float, float]
 Mode = Mapping[str, Any]
 DEMOSAICS = ("malvar", "bilinear", "menon")
 PATTERNS = ("RGGB", "GRBG", "GBRG", "BGGR")  # in the order of red's place in the 2×2 cell
 ANY_PATTERN = "any"
-MOST_MODES, LEAST_SHARE = 64, 1e-6
+MOST_MODES, LEAST_SHARE, MOST_SHARE = 64, 1e-6, 1e6
+NOISE_SPAN = 1000  # a range of noise that starts at 0 and is drawn in the logarithm spans this factor
 
 
 def _range(default: float | Range, least: float, most: float, *, log: bool = False) -> Any:
@@ -28,7 +29,7 @@ class Camera:
     """A simulated camera: the ranges that each patch's or photo's settings are drawn from.
 
     The defaults are Eq. 8 of Progressive Retinex (Wang et al., ACM MM 2019), with every further stage switched off.
-    A range is `(low, high)`, or one number to fix it. It is drawn evenly, or evenly in the logarithm where marked *log*.
+    A range is `(low, high)`, or one number to fix it. It is drawn evenly, in the logarithm where marked *log*.
     Light L is linear, with white at 1, and lengths are in pixels. No stage moves the picture.
 
     Args:
@@ -137,9 +138,8 @@ class Camera:
         tidy: dict[str, Any] = {"crf": tuple(str(name).strip() for name in names), "modes": _checked_modes(self.modes)}
         if not names:
             raise UserError("crf is empty: name at least one response curve, such as srgb")
-        for name, known in ("pattern", (*PATTERNS, ANY_PATTERN)), ("demosaic", DEMOSAICS):
-            if getattr(self, name) not in known:
-                raise unknown_name(name, str(getattr(self, name)), known)
+        check_names("pattern", [self.pattern], (*PATTERNS, ANY_PATTERN))
+        check_names("demosaic", [self.demosaic], DEMOSAICS)
         if not isinstance(self.log_noise, bool):
             raise UserError(f"log_noise is {self.log_noise!r}: it must be true or false")
         for name in "noise_follows_exposure", "jpeg_share":
@@ -164,7 +164,7 @@ class Camera:
         """The ends between which a setting is drawn, and whether evenly in the logarithm."""
         low, high = getattr(self, name)
         if name in NOISE_LEVELS and self.log_noise and high:
-            return low or high / 1000, high, True
+            return low or high / NOISE_SPAN, high, True
         return low, high, RANGES[name]["log"]
 
 
@@ -189,10 +189,9 @@ def _checked_modes(modes: Any) -> tuple[Mode, ...]:
         raise UserError('modes must be a list such as [{"share": 1, "exposure": [0, 0.5]}, {"share": 2}]')
     if len(modes) > MOST_MODES:
         raise UserError(f"there are {len(modes)} modes: give at most {MOST_MODES}")
-    for name in {name for mode in modes for name in mode} - {"share", *IN_MODES}:
-        raise unknown_name("setting of a mode", str(name), ["share", *IN_MODES])
+    check_names("setting of a mode", (name for mode in modes for name in mode), ["share", *IN_MODES])
     return tuple(
-        {"share": _checked_number("a mode's share", mode.get("share", 1), LEAST_SHARE, 1e6)}
+        {"share": _checked_number("a mode's share", mode.get("share", 1), LEAST_SHARE, MOST_SHARE)}
         | {name: _checked_range(f"a mode's part of {name}", mode[name], 0, 1) for name in IN_MODES if name in mode}
         for mode in modes
     )

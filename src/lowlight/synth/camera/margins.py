@@ -1,6 +1,7 @@
 """How far each stage carries light, in pixels. Plain Python, so that tiles can be sized before numba is loaded."""
 
 GAUSSIAN_RADIUS = 2.5  # deviations
+DEMOSAIC_RADIUS, MENON_RADIUS = 2, 8
 PROCESSING_RADIUS = 4  # 1 + 2 for the two scales of noise reduction, and 1 for sharpening
 
 
