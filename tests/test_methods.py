@@ -17,13 +17,13 @@ def test_methods_lists_each_with_its_paper_licence_and_cure(toolkit):
     assert outcome.status == 0
     assert all(method.paper in listed[name] for name, method in (ENHANCERS | ESTIMATORS).items())
     assert "CC BY-NC 4.0" in listed["zerodce"]
-    assert "no: toolkit data fetch sci " in listed["sci:easy"]
-    assert " yes " in listed["lime"] and "our reading" in listed["lime"]
+    assert listed["sci:easy"].strip().endswith("no: toolkit data fetch sci")
+    assert listed["lime"].split()[-1] == "yes" and "\n- lime: our reading" in outcome.out
 
 
 def test_a_checkpoint_in_the_data_home_is_ready(toolkit, data_home):
     data_home("weights/sci/easy.pt")
-    assert " yes " in rows(toolkit("methods").out)["sci:easy"]
+    assert rows(toolkit("methods").out)["sci:easy"].split()[-1] == "yes"
 
 
 def test_an_entry_point_is_a_method(toolkit, tmp_path, monkeypatch):

@@ -1,6 +1,12 @@
 """`toolkit methods`."""
 
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 from .app import app
+
+if TYPE_CHECKING:
+    from ..methods import Method
 
 
 @app.command(epilog="Example: toolkit methods")
@@ -11,13 +17,24 @@ def methods() -> None:
     from ..bench.tables import Table, to_text
     from ..methods import ESTIMATORS, enhancers
 
-    enhancing = []
-    for m in enhancers().values():
-        trained = f"{'supervised' if m.supervised else 'unsupervised'}, on {', '.join(m.trained_on)}"
-        enhancing.append((m.name, m.paper, m.licence, m.readiness(), trained if m.trained_on else "", m.note))
-    estimating = [(m.name, m.paper, m.note) for m in ESTIMATORS.values()]
+    enhancing = pd.DataFrame(
+        [(method.name, method.paper, method.licence, method.readiness()) for method in enhancers().values()],
+        columns=["method", "paper", "licence", "ready"],
+    )
     licences = "Our code is under the MIT licence. A method that runs its authors' checkpoint shows that file's."
-    columns = ["method", "paper", "licence", "ready", "trained", "note"]
-    print(to_text(Table("Enhancers", pd.DataFrame(enhancing, columns=columns), notes=[licences])))
-    estimators = pd.DataFrame(estimating, columns=["method", "paper", "note"])
-    print(to_text(Table("Noise estimators (MIT licence, always ready)", estimators)), end="")
+    print(to_text(Table("Enhancers", enhancing, notes=[licences, *_notes(enhancers().values())])))
+    estimating = pd.DataFrame([(one.name, one.paper) for one in ESTIMATORS.values()], columns=["method", "paper"])
+    title = "Noise estimators (MIT licence, always ready)"
+    print(to_text(Table(title, estimating, notes=_notes(ESTIMATORS.values()))), end="")
+
+
+def _notes(methods: Iterable["Method"]) -> list[str]:
+    """They stand under the table, which they would make too wide for a terminal."""
+    notes = []
+    for method in methods:
+        facts = [method.note] if method.note else []
+        if method.trained_on:
+            facts.append(f"{'supervised' if method.supervised else 'unsupervised'}, on {', '.join(method.trained_on)}")
+        if facts:
+            notes.append(f"- {method.name}: {'; '.join(facts)}.")
+    return notes

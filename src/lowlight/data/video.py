@@ -18,7 +18,7 @@ from .images import upright
 CONTAINERS = {".avi": "avi", ".m4v": "mp4", ".mkv": "matroska", ".mov": "mov", ".mp4": "mp4", ".webm": "webm"}
 VIDEO_SUFFIXES = frozenset({*CONTAINERS, ".3gp", ".flv", ".m2ts", ".mpeg", ".mpg", ".mts", ".wmv"})
 READERS = "asf,avi,flv,matroska,mov,mpeg,mpegts"  # and so no playlist, which would have FFmpeg open what it names
-CURE = 'video needs PyAV: run pip install ".[video]" in the project\'s folder'
+CURE = "video needs PyAV: run pip install av"
 RGB, BT601, LIMITED, FULL = 0, 6, 1, 2  # ITU-T H.273's codes for two matrices, and FFmpeg's for the ranges
 STANDARD_DEFINITION_ROWS = 576
 # EXIF's orientation, by the signs of the display matrix's turning part.

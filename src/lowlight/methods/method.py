@@ -15,7 +15,7 @@ from ..support.errors import UserError, explain
 from ..support.fingerprints import is_ours
 
 SHIPPED_WEIGHTS = Path(__file__).parents[1] / "models" / "weights"
-EXTRAS = {"models": "spandrel"}  # each with a module that it installs
+EXTRAS = {"models": "spandrel"}  # each with the package that it installs
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Method:
     def readiness(self) -> str:
         """`yes`, or the command that supplies what is missing."""
         if self.extra and not find_spec(EXTRAS[self.extra]):
-            return f'no: pip install ".[{self.extra}]"'
+            return f"no: pip install {EXTRAS[self.extra]}"
         try:
             path = self.weights()
         except UserError:

@@ -44,7 +44,7 @@ def open_executor(workers: int | None = None, scheduler: str | None = None) -> I
     try:
         from distributed import Client
     except ImportError:
-        raise UserError('`scheduler` needs Dask: run pip install ".[cluster]" in the project\'s folder') from None
+        raise UserError('`scheduler` needs Dask: run pip install "dask[distributed]"') from None
     where = {"scheduler_file" if Path(scheduler).is_file() else "address": scheduler}
     try:
         client = Client(**where, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -34,6 +34,9 @@ KIND_WORDS = {
 VARIED = ("gain_red", "gain_blue", "colour_matrix", "green_overlap", "tint_red", "tint_blue")
 PICTURES, SEEDS = 30, 300  # the synthetic pictures, and the draws that they are chosen from
 SHOWN = 6  # crops in a row
+POOR_FIT = 2**0.5  # of the synthetic noise over the real, or the reverse: twice the variance, as a stop of ISO gives
+
+Comparison = dict[str, list[float]]  # a real and a synthetic figure, in grey levels, under each name
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,13 @@ def calibrate_files(
     with open_file(out, "calibrate", picture, inputs=[*paths, *(clean or ())], force=force) as output:
         output.claim(picture)
         calibration = calibrate(paths, clean, bits=bits)
-        notes = {"photos": len(calibration.readings), "findings": _findings(calibration), "noise_model": NOISE_MODEL}
-        profile, synthetic = profile_text(calibration.camera, notes).encode(), _imitate(calibration)
+        photos, synthetic = len(calibration.readings), _imitate(calibration)
+        comparison = _compare(calibration, synthetic)
+        findings = [*_findings(calibration), *_poor_fit(comparison)]
+        notes = {"photos": photos, "findings": findings, "noise_model": NOISE_MODEL}
+        profile = profile_text(calibration.camera, notes).encode()
         output.write_all({out: profile, picture: _draw(calibration, synthetic)})
-    return Report(picture, _compare(calibration, synthetic), _findings(calibration), calibration.skipped)
+    return Report(picture, _tabulate(comparison, photos), findings, calibration.skipped)
 
 
 def _references(inputs: list[Path], photos: list[Path]) -> list[Path]:
@@ -99,7 +105,7 @@ def _noise_curve(cells: Cells, channel: int) -> np.ndarray:
     return np.array([np.median(group, 0) if len(group) >= 2 else (np.nan, np.nan) for group in groups]).T
 
 
-def _compare(calibration: Calibration, synthetic: list[Reading]) -> list[str]:
+def _compare(calibration: Calibration, synthetic: list[Reading]) -> Comparison:
     sides = (calibration.readings, synthetic)
     rows = {"mean brightness": [np.mean([reading.means.mean() for reading in side]) for side in sides]}
     tables = [flat_table(side) for side in sides]
@@ -107,9 +113,22 @@ def _compare(calibration: Calibration, synthetic: list[Reading]) -> list[str]:
         curves = np.array([_noise_curve(table, channel)[1] for table in tables])
         if (shared := np.isfinite(curves).all(0)).any():
             rows[f"noise in {name}"] = list(curves[:, shared].mean(1))
-    title = f"grey levels (photos: {len(calibration.readings)})"
-    return [f"{title:28}{'real':>8}{'synthetic':>11}"] + [
-        f"{name:28}{a:8.2f}{b:11.2f}" for name, (a, b) in rows.items()
+    return rows
+
+
+def _tabulate(comparison: Comparison, photos: int) -> list[str]:
+    title = f"grey levels (photos: {photos})"
+    rows = (f"{name:28}{real:8.2f}{made:11.2f}" for name, (real, made) in comparison.items())
+    return [f"{title:28}{'real':>8}{'synthetic':>11}", *rows]
+
+
+def _poor_fit(comparison: Comparison) -> list[str]:
+    """A warning if the profile does not reproduce the photos' noise."""
+    noises = [levels for name, levels in comparison.items() if name.startswith("noise")]
+    if all(max(levels) <= POOR_FIT * min(levels) for levels in noises):
+        return []
+    return [
+        "Unsure: the synthetic noise is far from the real, as the table shows: use a dozen photos from each camera."
     ]
 
 
