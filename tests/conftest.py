@@ -78,6 +78,13 @@ def put_pairs(views):
     return put
 
 
+@pytest.fixture
+def rough_calibration(monkeypatch):
+    """One round of fitting and one other curve, for a test of something else than the fit's accuracy."""
+    monkeypatch.setattr("lowlight.synth.calibration.fitting.SPANS", (2,))
+    monkeypatch.setattr("lowlight.synth.calibration.calibrating.OTHER_CURVES", ("50",))
+
+
 @dataclass
 class Outcome:
     status: int
@@ -109,9 +116,11 @@ class Checkout:
     root: Path
 
     def __call__(self, command):
+        return self.python("-m", "lowlight", *command.split())
+
+    def python(self, *arguments):
         environment = os.environ | {"PYTHONPATH": str(self.root / "src")}
-        line = [sys.executable, "-m", "lowlight", *command.split()]
-        done = subprocess.run(line, env=environment, capture_output=True, encoding="utf-8")
+        done = subprocess.run([sys.executable, *arguments], env=environment, capture_output=True, encoding="utf-8")
         return Outcome(done.returncode, done.stdout, done.stderr)
 
 

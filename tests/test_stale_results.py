@@ -5,36 +5,47 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
+from skimage.metrics import peak_signal_noise_ratio
 
 import lowlight
 from lowlight import enhance, read_image
 
+# In one process, as starting one takes longer than these commands.
+COMMANDS = """
+from lowlight.cli import main
+for line in (
+    "bench llie --dataset set --methods gamma --metrics psnr",
+    "enhance set/low --out bright --method gamma",
+    "train retinexnet --data set --preset quick --steps 2 --out run",
+):
+    try:
+        main(line.split())
+    except SystemExit as end:
+        assert not end.code
+"""
+
 
 def test_an_edit_to_the_package_ends_every_kind_of_reuse(checkout, put_pairs):
     put_pairs("set/low/{}.png", "set/high/{}.png", range(2))
-    commands = {
-        "bench llie --dataset set --methods dawn --metrics psnr": "Reused 2 of 2",
-        "enhance set/low --out bright": "up to date",
-    }
-    train = "train dawn --data set --preset quick --steps 2 --out run"
 
-    def results():
+    def run():
+        """Whether each command kept its earlier work, and what it gave."""
+        done = checkout.python("-c", COMMANDS)
+        assert done.status == 0, done.err
+        kept = "Reused 2 of 2" in done.err, "up to date" in done.out, "Training again" not in done.err
         psnr = pd.read_csv("results/llie/summary.csv")["psnr"][0]
-        return psnr, read_image("bright/0.png").tobytes(), Path("run/dawn.safetensors").read_bytes()
+        return kept, (psnr, read_image("bright/0.png").tobytes(), Path("run/retinexnet.safetensors").read_bytes())
 
-    assert all(checkout(command).status == 0 for command in [*commands, train])
-    before = results()
-    for command, words in commands.items():
-        assert words in (done := checkout(command)).out + done.err
-    with (checkout.root / "src/lowlight/models/curves.py").open("a") as file:
-        file.write("\n_lift = lift\nlift = lambda image, gain: 0.8 * _lift(image, gain)\n")
-    for command, words in commands.items():
-        assert words not in (done := checkout(command)).out + done.err
-    assert "Training again" in checkout(train).err
-    assert all(old != new for old, new in zip(before, results(), strict=True))
+    _, before = run()
+    assert run() == ((True, True, True), before)
+    with (checkout.root / "src/lowlight/support/arrays.py").open("a") as file:
+        file.write("\n_to_float = to_float\nto_float = lambda *arguments: 0.8 * _to_float(*arguments)\n")
+    kept, after = run()
+    assert not any(kept)
+    assert all(old != new for old, new in zip(before, after, strict=True))
 
 
-def test_an_edit_to_a_module_that_a_users_method_imports_is_scored(checkout, put_pairs):
+def test_an_edit_to_a_module_that_a_users_method_imports_is_scored(checkout, put_pairs, views):
     put_pairs("set/low/{}.png", "set/high/{}.png", range(2))
     Path("mine.py").write_text("from settings.gains import GAIN\ndef run(image):\n    return image * GAIN\n")
     Path("settings").mkdir()
@@ -43,7 +54,8 @@ def test_an_edit_to_a_module_that_a_users_method_imports_is_scored(checkout, put
         Path("settings/gains.py").write_text(f"GAIN = {gain}\n")
         assert "Reused" not in checkout("bench llie --dataset set --methods mine=mine:run --metrics psnr").err
         scores.append(pd.read_csv("results/llie/summary.csv")["psnr"][0])
-    assert scores[0] < 15 and scores[1] > 35
+    expected = [np.mean([peak_signal_noise_ratio(x, x // 5 * gain) for x in views[:2]]) for gain in (1, 5)]
+    np.testing.assert_allclose(scores, expected, rtol=1e-6)
 
 
 def test_a_cut_or_corrupted_result_is_made_again(toolkit, put_pairs):

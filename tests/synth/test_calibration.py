@@ -6,11 +6,11 @@ import pytest
 from PIL import Image
 
 from lowlight import read_image, write_image
-from lowlight.data.images import encode_image
+from lowlight.data.encoding import encode_image
 from lowlight.datasets import load_dataset
 from lowlight.synth import Camera, calibrate, darken, load_camera
 from lowlight.synth.calibration.reading import read_file, read_photo
-from lowlight.synth.calibration.report import calibrate_files
+from lowlight.synth.calibration.report import _poor_fit, calibrate_files
 from lowlight.synth.camera.drawing import draw_captures
 
 REDUCED = Camera(
@@ -44,7 +44,7 @@ def noise_at(camera, level):
 def test_a_known_cameras_noise_is_recovered(scenes, camera):
     fitted = calibrate(shoot(scenes, camera)).camera
     for level in (10, 20, 40):
-        np.testing.assert_allclose(noise_at(fitted, level), noise_at(camera, level), rtol=0.1)
+        np.testing.assert_allclose(noise_at(fitted, level), noise_at(camera, level), rtol=0.1)  # under 1 dB
     assert fitted.jpeg_share == camera.jpeg_share
     assert camera.jpeg_share or fitted.reduction[0] == pytest.approx(camera.reduction[0], abs=0.15)
 
@@ -54,7 +54,8 @@ def test_the_structure_of_a_camera_at_full_size_is_found(scenes):
     assert [group.kind for group in found.groups] == ["developed"]
     assert found.camera.crf == ("srgb",)
     assert not found.doubts
-    assert found.camera.softness[0] < 1.9 and 1.5 < found.camera.softness[1] < 3.5
+    # The range holds the true blur. It also holds the scenes' own, which is less, and two blurs add in squares.
+    assert found.camera.softness[0] < 1.5 < found.camera.softness[1] < np.hypot(1.5, 1.5)
     for name in "gain_red", "gain_blue", "colour_matrix", "sigma_s":
         assert np.mean(getattr(found.camera, name)) == pytest.approx(getattr(DEVELOPED, name)[0], rel=0.2), name
 
@@ -108,7 +109,7 @@ def test_what_is_not_the_picture_is_ignored(scenes, kind):
     assert found.softness == pytest.approx(plain.softness, abs=0.2)
 
 
-def test_it_says_what_the_photos_cannot_tell(toolkit, scenes):
+def test_it_says_what_the_photos_cannot_tell(toolkit, scenes, rough_calibration):
     write_image("one.png", darken(scenes[0], REDUCED, seed=0))
     assert "one photo cannot tell" in toolkit("calibrate", "one.png").out
     doubts = " ".join(calibrate(shoot([0 * scene for scene in scenes], REDUCED, count=4)).doubts)
@@ -128,12 +129,12 @@ def test_references_take_texture_out_of_the_noise(toolkit):
 
 def test_exposure_and_a_lost_black_level_are_found(scenes):
     fitted = calibrate(shoot(scenes, load_camera(REDUCED, exposure=0.04, black_red=-2))).camera
-    assert fitted.exposure[0] < 0.04 < fitted.exposure[1] < 0.12
+    assert fitted.exposure[0] < 0.04 < fitted.exposure[1] < 2 * 0.04  # well-exposed scenes differ by less than a stop
     assert np.mean(fitted.black_red) == pytest.approx(-2, abs=0.7)
     assert min(fitted.black_green) > -0.5
 
 
-def test_the_command_on_jpegs_among_odd_files(toolkit, scenes):
+def test_the_command_on_jpegs_among_odd_files(toolkit, scenes, rough_calibration):
     Path("dark").mkdir()
     for number, scene in enumerate(scenes):
         content = encode_image(darken(scene, REDUCED, seed=number), ".jpg", (cv2.IMWRITE_JPEG_QUALITY, 93))
@@ -149,7 +150,12 @@ def test_the_command_on_jpegs_among_odd_files(toolkit, scenes):
     assert toolkit("synth", "--camera", "camera.json", "--n", 10).status == 0
 
 
-def test_nothing_is_replaced_and_nothing_is_made_from_nothing(toolkit, scenes):
+@pytest.mark.parametrize(("made", "warned"), [(2.2, False), (3.2, True), (1.2, True)])
+def test_noise_of_half_or_twice_the_variance_is_called_a_poor_fit(made, warned):
+    assert bool(_poor_fit({"mean brightness": [10, 30], "noise in red": [2, 2], "noise in blue": [2, made]})) == warned
+
+
+def test_nothing_is_replaced_and_nothing_is_made_from_nothing(toolkit, scenes, rough_calibration):
     write_image("black.png", np.zeros((200, 200, 3), np.uint8))
     assert toolkit("calibrate", "black.png").refused("black.png", "blank")
     assert toolkit("calibrate", "black.png", "--out", "black.json", "--force").refused("input")
@@ -159,15 +165,26 @@ def test_nothing_is_replaced_and_nothing_is_made_from_nothing(toolkit, scenes):
     assert Path("camera.json").read_text() == "edited by hand"
 
 
-def test_the_references_in_a_folder_of_pairs_are_left_out(toolkit, scenes):
+def test_the_references_in_a_folder_of_pairs_are_left_out(toolkit, scenes, rough_calibration):
     write_image("pairs/low/a.png", darken(scenes[0], REDUCED, seed=0))
     write_image("pairs/high/a.png", scenes[0])
     assert "photos: 1" in toolkit("calibrate", "pairs").out
+    assert len(calibrate("pairs").readings) == 1
+
+
+def test_unscaled_12_bit_photos_give_the_camera_of_their_8_bit_copies(toolkit, scenes, rough_calibration):
+    for side, image in ("low", darken(scenes[0], REDUCED, seed=0)), ("high", scenes[0]):
+        write_image(f"eight/{side}/a.png", image)
+        write_image(f"twelve/{side}/a.png", np.rint(image * (4095 / 255)).astype(np.uint16))
+    assert toolkit("calibrate", "twelve", "--references").refused("--bits 12")
+    assert toolkit("calibrate", "twelve", "--references", "--bits", 12).status == 0
+    assert load_camera("camera.json") == calibrate(["eight/low/a.png"], ["eight/high/a.png"]).camera
 
 
 def test_lols_noise_and_brightness_are_matched(data_home):
     data_home("lol")
     report = calibrate_files([item.low for item in load_dataset("lol", "train").items], Path("camera.json"))
     brightness, *noise = (float(line.split()[-1]) / float(line.split()[-2]) for line in report.lines[1:])
-    assert brightness == pytest.approx(1, abs=0.35)
-    assert noise == pytest.approx([1, 1, 1], abs=0.2)
+    assert brightness == pytest.approx(1, abs=1 - 0.5 ** (1 / 2.2))  # a stop, as the synthetic ones show other scenes
+    assert noise == pytest.approx([1, 1, 1], abs=0.2)  # twice what a known camera is allowed: both sides are measured
+    assert not any("far from" in finding for finding in report.findings)

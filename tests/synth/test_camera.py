@@ -13,6 +13,7 @@ from lowlight.synth.camera.drawing import draw_captures
 
 LINEAR = Camera(crf="gamma:1", t=1, sigma_s=0, sigma_c=0)
 GREY = np.full((256, 256, 3), 128, np.uint8)
+CHANCE = 0.01  # four standard errors of a correlation over its 196,608 samples
 
 
 def noise(**changes):
@@ -42,14 +43,15 @@ def test_only_burnt_out_areas_were_brighter_than_white():
 def test_uneven_light_is_smooth_and_only_darkens():
     low = darken(GREY, LINEAR, uneven_light=2, seed=0).astype(int)
     assert low.max() == 128
-    assert low.min() <= 32
-    assert np.abs(np.diff(low, axis=0)).max() <= 3
+    assert low.min() <= 128 / 2**2  # some corner is at least half the diagonal from the lamp
+    assert np.abs(np.diff(low, axis=0)).max() <= 1  # 128 / (1 + 3·(r / 181)²) is never steeper than 0.8
 
 
-def test_reduction_whitens_the_noise_and_keeps_its_level():
+def test_reduction_whitens_the_noise_and_keeps_its_level(plain_eq8):
     full, reduced = noise(), noise(reduction=1)
-    assert correlation(full[1:], full[:-1]) > 0.2
-    assert abs(correlation(reduced[1:], reduced[:-1])) < 0.01
+    plain = plain_eq8(GREY, 1, 0, 0.03, ([0, 1], [0, 1]), np.random.default_rng(0))
+    assert correlation(full[1:], full[:-1]) == pytest.approx(correlation(plain[1:], plain[:-1]), abs=2 * CHANCE)
+    assert abs(correlation(reduced[1:], reduced[:-1])) < CHANCE
     assert reduced.std() == pytest.approx(0.03, rel=0.02)
 
 
@@ -62,8 +64,11 @@ def test_gains_raise_each_channels_noise():
 def test_shaping_the_noise_keeps_its_variance():
     shared, heavy, coarse = (noise(reduction=1, **{k: 0.3}) for k in ("channel_correlation", "tail", "blotches"))
     assert correlation(shared[..., 0], shared[..., 2]) == pytest.approx(0.3, abs=0.02)
-    assert stats.kurtosis(heavy, axis=None) > 2
-    assert correlation(coarse[1:], coarse[:-1]) > 0.15
+    second, fourth = (stats.norm.expect(lambda z, n=n: (z * (1 + 0.3 * z * z)) ** n) for n in (2, 4))
+    assert stats.kurtosis(heavy, None, fisher=False) == pytest.approx(fourth / second**2, rel=0.2)  # rare draws rule it
+    kernel = np.pad([[1.0]], 2) + 0.3 * np.outer([1, 2, 3, 2, 1], [1, 2, 3, 2, 1]) / 19
+    neighbours = (kernel[1:] * kernel[:-1]).sum() / np.square(kernel).sum()
+    assert correlation(coarse[1:], coarse[:-1]) == pytest.approx(neighbours, abs=CHANCE)
     np.testing.assert_allclose([shared.std(), heavy.std(), coarse.std()], 0.03, rtol=0.03)
 
 
@@ -71,13 +76,15 @@ def test_row_noise_black_level_and_colour_matrix():
     assert noise(row_noise=1).mean((1, 2)).std() == pytest.approx(0.03, rel=0.15)
     np.testing.assert_allclose(noise(black_red=-2).mean((0, 1)), (-0.06, 0, 0), atol=0.001)
     vivid = noise(reduction=1, colour_matrix=1.5)
-    assert correlation(vivid[..., 0], vivid[..., 1]) < -0.15
+    red, green, _ = 1.5 * np.eye(3) - 0.5 / 3  # the matrix: it moves each colour away from the mean of the three
+    assert correlation(vivid[..., 0], vivid[..., 1]) == pytest.approx(red @ green / (red @ red), abs=2 * CHANCE)
     colour = np.full((8, 8, 3), (200, 100, 40), np.uint8)
     np.testing.assert_array_equal(darken(colour, LINEAR, colour_matrix=1.5, seed=0), colour)
 
 
 def test_jpeg_removes_fine_colour_noise():
     plain, compressed = (noise(reduction=1, jpeg_share=share, jpeg_quality=75) for share in (0, 1))
+    # Averaging the colour over 2×2 pixels halves its noise, before any of it is quantised away.
     assert np.diff(compressed, axis=2).std() < 0.5 * np.diff(plain, axis=2).std()
 
 
@@ -85,6 +92,7 @@ def test_jpeg_removes_fine_colour_noise():
 def test_dark_is_what_remains_without_noise(scenes, seed):
     shot = photograph(scenes[1], "generic", also=["dark"], seed=seed)
     off = dict.fromkeys(("sigma_s", "sigma_c", "aliasing", "bits", "luma_denoise", "chroma_denoise", "jpeg_share"), 0)
+    # Rounding gives half a level, and the response's table a tenth more.
     assert np.abs(darken(scenes[1], "generic", seed=seed, **off) - 255 * shot["dark"]).max() < 0.6
     assert shot["sigma"] == pytest.approx(np.sqrt(np.square(shot["low"] / 255 - shot["dark"]).mean()), rel=0.02)
 
@@ -116,11 +124,11 @@ def test_any_camera_within_the_limits_gives_finite_results(scenes):
 
 
 def test_draws_stay_in_their_ranges():
-    shots = draw_captures(GENERIC, np.random.default_rng(0), 5000)
+    captures = draw_captures(GENERIC, np.random.default_rng(0), 5000)
     for name in ("exposure", "sigma_s", "sigma_c", "reduction"):
         low, high = getattr(GENERIC, name)
-        assert low * 0.999 <= shots[name].min() < shots[name].max() <= high * 1.001
-    assert (shots["jpeg_quality"] > 0).mean() == pytest.approx(GENERIC.jpeg_share, abs=0.03)
+        assert low * 0.999 <= captures[name].min() < captures[name].max() <= high * 1.001
+    assert (captures["jpeg_quality"] > 0).mean() == pytest.approx(GENERIC.jpeg_share, abs=0.03)
 
 
 def test_a_setting_has_its_own_stream(monkeypatch):

@@ -51,11 +51,13 @@ def test_sensor_noise_is_white_and_gaussian_with_the_stated_variance():
     grey = np.full((1000, 1000, 3), 102, np.uint8)
     shots = [photograph(grey, crf="gamma:1", t=1, sigma_s=0.1, sigma_c=0.05, seed=s, also=["mosaic"]) for s in (0, 1)]
     z, other = (((shot["mosaic"] - 16384.0) / 32768 - 0.4) / np.sqrt(0.4 * 0.1**2 + 0.05**2) for shot in shots)
-    assert z.std() == pytest.approx(1, abs=0.003)
-    assert stats.kstest(z.ravel(), "norm").statistic < 0.002
-    assert 40 < (np.abs(z) > 4).sum() < 90
+    error = z.size**-0.5  # the standard error of a mean
+    assert z.std() == pytest.approx(1, abs=4 * error / 2**0.5)
+    assert stats.kstest(z.ravel(), "norm").pvalue > 0.001
+    far = 2 * stats.norm.sf(4) * z.size
+    assert (np.abs(z) > 4).sum() == pytest.approx(far, abs=3 * far**0.5)  # a Poisson count
     for twin in other, *(np.roll(z, shift, (0, 1)) for shift in [(0, 1), (1, 0), (0, 2), (1, 1), (32, 0)]):
-        assert abs((z * twin).mean()) < 0.004
+        assert abs((z * twin).mean()) < 4 * error
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 6), (2, 2), (3, 5), (33, 17)])

@@ -139,7 +139,7 @@ def test_samples_differ_and_the_frames_of_a_clip_only_in_their_noise():
 
 def test_p_is_each_samples_chance():
     batch = np.full((200, 4, 4, 3), 150, np.uint8)
-    assert 35 < (seeded(RandomLowLight(p=0.25), batch) != batch).any((1, 2, 3)).sum() < 65
+    assert 35 < (seeded(RandomLowLight(p=0.25), batch) != batch).any((1, 2, 3)).sum() < 65  # binomial: 50 ± 6
     assert RandomLowLight(p=0)(batch) is batch
 
 

@@ -104,11 +104,12 @@ def test_a_full_disk_is_an_os_error_and_spares_the_checkpoint(tmp_path):
 
 def test_muon_keeps_the_singular_vectors_and_evens_out_their_values():
     matrix = torch.randn(8, 40, generator=torch.Generator().manual_seed(0)) * torch.linspace(0.2, 3, 8)[:, None]
-    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    left, values, right = torch.linalg.svd(matrix, full_matrices=False)
     inner = left.T @ _orthogonalise(matrix) @ right.T
-    assert torch.allclose(inner, inner.diag().diag(), atol=1e-4)
-    assert inner.diag().min() > 0.6
-    assert inner.diag().max() < 1.25
+    values = values / values.norm()
+    for _ in range(4):  # the authors' quintic, on the singular values alone
+        values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+    torch.testing.assert_close(inner, values.diag(), atol=1e-4, rtol=0)
 
 
 def test_two_ranks_follow_the_mean_of_their_gradients(tmp_path):

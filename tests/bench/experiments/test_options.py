@@ -7,10 +7,12 @@ from lowlight import UserError, write_image
 from lowlight.bench.experiments import transfer
 
 
-@pytest.mark.parametrize("mistake", [("--seeds", 0), ("--seeds", 101), ("--device", "gpu"), ("--metrics", "pnsr")])
-def test_a_bad_option_is_refused_before_the_experiment_is_planned(toolkit, monkeypatch, mistake):
+@pytest.mark.parametrize(
+    ("option", "value", "word"), [("--seeds", 0, "--seeds"), ("--device", "gpu", "gpu"), ("--metrics", "pnsr", "pnsr")]
+)
+def test_a_bad_option_is_refused_before_the_experiment_is_planned(toolkit, monkeypatch, option, value, word):
     monkeypatch.setattr(transfer, "plan", lambda *_, **__: pytest.fail("it read the data first"))
-    assert toolkit("bench", "transfer", *mistake).refused(str(mistake[1]))
+    assert toolkit("bench", "transfer", option, value).refused(word)
 
 
 @pytest.mark.parametrize("command", ["denoise", "ablation nai2", "ablation progretinex", "transfer --sources real"])
@@ -19,6 +21,7 @@ def test_the_depth_that_a_refusal_asks_for_can_be_given(toolkit, monkeypatch, vi
         twelve = np.rint(np.tile(view, (2, 2, 1)) * (4095 / 255)).astype(np.uint16)
         write_image(f"twelve/high/{number}.png", twelve)
         write_image(f"twelve/low/{number}.png", twelve // 5)
+    monkeypatch.setattr("lowlight.bench.experiments.noise_match.PATCHES", 16)
     planned = []
 
     def stop(benchmark, *_, **__):

@@ -12,6 +12,7 @@ from lowlight.bench.experiments import transfer
 from lowlight.bench.experiments.noise_match import measure_noise
 from lowlight.bench.experiments.trials import held_out_set, training_set
 from lowlight.bench.noise.sources import same_exposure
+from lowlight.data.encoding import encode_image
 from lowlight.data.images import read_image, write_image
 from lowlight.datasets import load_dataset
 from lowlight.synth import EQ8, darken, save_camera, synthesize
@@ -25,13 +26,20 @@ COMMAND = ("bench", "transfer", "--preset", "quick", "--dataset", "pairs")
 def pairs(tmp_path, monkeypatch):
     """Five small pairs in a folder with no splits, and a budget of a few steps."""
     monkeypatch.setitem(transfer.PRESETS, "quick", ((8,), 4, 1))
+    monkeypatch.setattr("lowlight.bench.experiments.noise_match.PATCHES", 256)  # they cover these photos many times
     for index, item in enumerate(load_dataset("sample").items):
         clean = read_image(item.high)[100:228, 100:228]
         write_image(tmp_path / f"pairs/high/{index}.png", clean)
         write_image(tmp_path / f"pairs/low/{index}.png", darken(clean, NOISY, seed=index))
 
 
-def test_matched_data_teaches_denoising_and_clean_data_does_not(toolkit, monkeypatch, tmp_path):
+@pytest.fixture
+def no_plots(monkeypatch):
+    """Drawing takes longer than these runs."""
+    monkeypatch.setattr("lowlight.bench.results.to_png", lambda _figure: encode_image(np.zeros((1, 1)), ".png"))
+
+
+def test_matched_data_teaches_denoising_and_clean_data_does_not(toolkit, monkeypatch, tmp_path, no_plots):
     monkeypatch.setitem(transfer.PRESETS, "quick", ((8,), 50, 1))
     save_camera(NOISY, tmp_path / "matched.json")
     synthesize("clean.h5", images="sample", camera=replace(NOISY, sigma_s=0, sigma_c=0), n=100, also=("dark",))
@@ -61,7 +69,8 @@ def test_several_cameras_share_one_table_and_equal_exposures_are_scored_directly
 def test_strong_noise_is_not_taken_for_another_exposure():
     clean = np.full((64, 64, 3), 0.5, np.float32)
     noisy = darken(clean, NOISY, t=1, sigma_s=0.5, seed=0)
-    assert noisy.mean() < 0.45 and same_exposure(noisy, clean)
+    # The response curve is concave, so this much noise darkens the picture by a tenth, as less exposure would.
+    assert noisy.mean() < 0.9 * clean.mean() and same_exposure(noisy, clean)
     assert not same_exposure(darken(clean, NOISY, t=0.7, seed=0), clean)
 
 
@@ -74,7 +83,7 @@ def test_the_noises_statistics_are_those_of_their_formulas():
     assert [*boxed.spatial[:3], *boxed.colour] == pytest.approx([1, 0.5, 0, 0.5, 0.5, 0.5], abs=0.02)
 
 
-def test_every_source_runs_offline_and_seeds_differ(toolkit, tmp_path):
+def test_every_source_runs_offline_and_seeds_differ(toolkit, tmp_path, rough_calibration, no_plots):
     outcome = toolkit("bench", "transfer", "--preset", "quick", "--seeds", 2, "--out", "out")
     assert outcome.status == 0 and "synthetic" in outcome.out and "±" in outcome.out
     summary = pd.read_csv("out/summary.csv", index_col="method")
@@ -85,7 +94,7 @@ def test_every_source_runs_offline_and_seeds_differ(toolkit, tmp_path):
     assert set(pd.read_csv("out/scores.csv")["image"]) == {"rocket"}
 
 
-def test_an_interrupted_run_resumes_to_the_same_scores(toolkit, monkeypatch, tmp_path):
+def test_an_interrupted_run_resumes_to_the_same_scores(toolkit, monkeypatch, tmp_path, no_plots):
     command = (*COMMAND, "--sources", "gamma,real", "--out")
     assert toolkit(*command, "whole").status == 0
     updates, update = [], training._update
@@ -111,7 +120,7 @@ def test_an_interrupted_run_resumes_to_the_same_scores(toolkit, monkeypatch, tmp
     assert len(updates) == 13  # only `real` learns from that file
 
 
-def test_a_cluster_gives_the_same_scores(toolkit, tmp_path):
+def test_a_cluster_gives_the_same_scores(toolkit, tmp_path, no_plots):
     distributed = pytest.importorskip("distributed")
     command = (*COMMAND, "--sources", "gamma,eq8", "--out")
     assert toolkit(*command, "here").status == 0
@@ -135,7 +144,7 @@ def test_photos_cut_to_fit_in_memory_are_said_to_be(monkeypatch):
     assert "middle 200×200" in photos.describe() and {case.low.shape for case in photos.load()} == {(200, 200, 3)}
 
 
-def test_an_unreadable_file_is_named_and_the_rest_are_used(toolkit, tmp_path):
+def test_an_unreadable_file_is_named_and_the_rest_are_used(toolkit, tmp_path, no_plots):
     (tmp_path / "pairs/low/1.png").write_bytes(b"not an image")
     outcome = toolkit(*COMMAND, "--sources", "real")
     assert outcome.status == 1 and "1.png" in outcome.out and "3 train pairs" in outcome.out
