@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..data.transparency import fill_hidden, visible_corners
 from ..datasets import Dataset, Source, clean_photos
 from ..support.arrays import check_image, convert
 from ..support.errors import UserError
+from ..support.wording import size_of
 from .camera import Camera
 from .camera.drawing import draw_captures, place_lamps
 from .profiles import CameraLike, load_camera
@@ -26,6 +28,14 @@ def check_patch(patch: int) -> None:
     """Refuse a patch size outside the limits."""
     if not 2 <= patch <= MAX_PATCH:
         raise UserError(f"the patch size is {patch}: it must be from 2 to {MAX_PATCH}")
+
+
+def list_photos(photos: Source | Iterable[Photo], bits: int | None) -> tuple[list[Any], int | None]:
+    """The paths or arrays that patches are cut from, and their `bits`, which a Dataset may already state."""
+    found = clean_photos(photos).files if isinstance(photos, str | os.PathLike | Dataset) else list(photos)
+    if not found:
+        raise UserError("there are no photos to cut patches from: give at least one")
+    return found, bits or (photos.items[0].bits if isinstance(photos, Dataset) else None)
 
 
 def read_source(
@@ -57,8 +67,10 @@ class Scene:
             return self
         size = np.array([max(patch, int(side * (most / photo.nbytes) ** 0.5)) for side in photo.shape[:2]])
         room, corners = photo.shape[:2] - size, self.corners
-        y, x = rng.integers(room + 1) if corners is None else (rng.choice(corners) - (size - patch) // 2).clip(0, room)
-        if corners is not None:
+        if corners is None:
+            y, x = rng.integers(room + 1)
+        else:  # around a place where a patch fits
+            y, x = (rng.choice(corners) - (size - patch) // 2).clip(0, room)
             corners = corners - np.array([y, x])
             corners = corners[((corners >= 0) & (corners <= size - patch)).all(1)]
         return Scene(photo[y : y + size[0], x : x + size[1]].copy(), corners, (y, x))
@@ -73,7 +85,7 @@ def load_photo(photo: Photo, patch: int, camera: Camera, bits: int | None = None
         source = read_source(photo, camera, bits)
         image, alpha = source.pixels, source.alpha
     if min(image.shape[:2]) < patch:
-        name, size = "a photo" if image is photo else photo, f"{image.shape[1]}×{image.shape[0]}"
+        name, size = ("a photo" if image is photo else photo), size_of(image.shape)
         raise UserError(f"{name} is {size}, smaller than the {patch}×{patch} patch: remove it or lower `patch`")
     if alpha is not None:
         places = np.flatnonzero(visible := visible_corners(alpha, patch))
@@ -87,14 +99,27 @@ def load_photo(photo: Photo, patch: int, camera: Camera, bits: int | None = None
 
 
 class PatchSampler:
-    """Synthesises batches from photos that it holds in memory. A batch depends only on the seed and its index.
+    """Batches of new patches as NumPy arrays, from photos that it holds in memory.
 
-    `photos` is a dataset, its name or folder, or a list of paths or arrays. A photo that is larger than its share of
-    `memory` (bytes) is held as a random window. `bits` is as in `read_image`.
+    Args:
+        photos: Well-exposed photos: a `Dataset`, its name or its folder, or a list of paths or of H×W×3 arrays. Of a
+            dataset, only the training photos or references are used.
+        camera: "generic", "eq8", a profile's path or a `Camera`.
+        patch: The side of a patch, from 2 to 2048 pixels.
+        seed: A batch depends only on this and on its index.
+        also: Any of "dark" (the patch without its noise) and "mosaic" (the Bayer frame, with and without noise).
+        memory: The bytes that the photos may take. One that is larger than its share is held as a random window.
+        bits: The depth of samples that lie unscaled in 16-bit files: see `read_image`.
 
-    >>> sampler = PatchSampler([np.full((80, 80, 3), 128, np.uint8)], "generic", patch=64)
-    >>> sampler.batch(index=0, size=16)["low"].shape
-    (16, 64, 64, 3)
+    Raises:
+        UserError: There are no photos, or one is unreadable or smaller than the patch.
+
+    Examples:
+        >>> import numpy as np
+        >>> from lowlight.synth import PatchSampler
+        >>> sampler = PatchSampler([np.full((80, 80, 3), 128, np.uint8)], "generic", patch=64)
+        >>> sampler.batch(index=0, size=16)["low"].shape
+        (16, 64, 64, 3)
     """
 
     def __init__(
@@ -110,10 +135,7 @@ class PatchSampler:
     ) -> None:
         check_patch(patch)
         self.renderer, self.patch, self.seed = Renderer(load_camera(camera), also), patch, seed
-        found = clean_photos(photos).files if isinstance(photos, str | os.PathLike | Dataset) else list(photos)
-        bits = bits or (photos.items[0].bits if isinstance(photos, Dataset) else None)
-        if not found:
-            raise UserError("there are no photos to cut patches from: give at least one")
+        found, bits = list_photos(photos, bits)
         rng, share = np.random.default_rng(seed), memory // len(found)
         scenes = [load_photo(one, patch, self.renderer.camera, bits).window(patch, share, rng) for one in found]
         self.photos = [scene.pixels for scene in scenes]
@@ -122,7 +144,16 @@ class PatchSampler:
         self._sizes = np.array([photo.shape[:2] for photo in self.photos])
 
     def batch(self, index: int, size: int) -> dict[str, np.ndarray]:
-        """The columns of a patch set for `size` new patches, but with `dark` as float32 on 0..1."""
+        """Synthesise one batch.
+
+        Args:
+            index: Which batch, from 0 up. The same index and size give the same arrays.
+            size: N, the number of patches.
+
+        Returns:
+            The columns of a patch set. `low` and `clean` are N×P×P×3 uint8, `dark` is N×P×P×3 float32 on 0..1, and
+                `sigma`, each drawn setting, `source`, `y` and `x` have N values.
+        """
         rng, patch = np.random.default_rng([self.seed, index]), self.patch
         sources = rng.integers(len(self.photos), size=size)
         heights, widths = self._sizes[sources].T

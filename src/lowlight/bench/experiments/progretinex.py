@@ -17,6 +17,7 @@ from ...models.progretinex.pipeline import Finish, estimate_maps, restore, smoot
 from ...models.progretinex.recipe import adam_phase, eq8_patches, paper_phase
 from ...support.arrays import to_float
 from ...support.tensors import to_tensor
+from ...support.wording import counted
 from ...synth import photograph
 from ...training.batches import Batch, BatchSource
 from ...training.phases import Objective, Phase, adam, muon
@@ -51,13 +52,13 @@ PRESETS = {
 }
 
 
-def plan(preset: str, dataset: str | None = None, split: str = "test") -> Experiment:
+def plan(preset: str, dataset: str | None = None, split: str = "test", bits: int | None = None) -> Experiment:
     """The networks learn from Eq. 8 patches of `bsds500`, and are scored on the photos of `dataset` under Eq. 8."""
     budget, count, side = PRESETS[preset]
     source = name_or_sample("bsds500")
     train = training_set(source)
     dataset = dataset or (source if split == "validation" else name_or_sample("cbsd68"))
-    test = held_out_set(dataset, split, train, count=count, side=side)
+    test = held_out_set(dataset, split, train, count=count, side=side, bits=bits)
     trials = [Trial("baseline", partial(_run_baseline, test, count), partial(build_baseline, train, budget))]
     trials += [
         Trial(method, partial(_run_rounds, test, count), partial(build, rounds, train, budget.steps))
@@ -150,7 +151,7 @@ def _tables(scores: Scores) -> list[Table]:
     rounds = {
         "input": "the dark image",
         "baseline": f"a residual network of {BASELINE_LAYERS} layers",
-        **{method: f"{count} round{'s' * (count != 1)}" for count, method in enumerate(ITERATIONS)},
+        **{method: counted(count, "round") for count, method in enumerate(ITERATIONS)},
         "iter0": "the two networks, each alone",
         "oracle": "the true t and noise level",
     }

@@ -14,6 +14,7 @@ from ...datasets import load_dataset, named_photos
 from ...support.errors import UserError
 from ...support.outputs import open_file
 from ...support.plots import to_png
+from ...support.wording import counted
 from ..camera.drawing import draw_captures
 from ..darkening import darken
 from ..profiles import load_camera, profile_text
@@ -24,15 +25,18 @@ from .ranges import WELL_EXPOSED
 from .reading import Reading, flat_table, read_photo
 
 CHANNELS = {"red": "#c0392b", "green": "#1e8449", "blue": "#2459a8"}
-KINDS = {
+KIND_WORDS = {
     "plain": "at full size, with no white balance",
     "developed": "at full size",
     "reduced": "reduced in size",
     "processed": "with noise reduction",
 }
 VARIED = ("gain_red", "gain_blue", "colour_matrix", "green_overlap", "tint_red", "tint_blue")
-TRIALS, SEEDS = 30, 300
-SHOWN = 6
+PICTURES, SEEDS = 30, 300  # the synthetic pictures, and the draws that they are chosen from
+SHOWN = 6  # crops in a row
+POOR_FIT = 2**0.5  # of the synthetic noise over the real, or the reverse: twice the variance, as a stop of ISO gives
+
+Comparison = dict[str, list[float]]  # a real and a synthetic figure, in grey levels, under each name
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,9 @@ class Report:
     skipped: list[str]
 
 
-def calibrate_files(inputs: Iterable[Path], out: Path, *, references: bool = False, force: bool = False) -> Report:
+def calibrate_files(
+    inputs: Iterable[Path], out: Path, *, references: bool = False, bits: int | None = None, force: bool = False
+) -> Report:
     """Write the profile to `out`, and beside it a picture that compares the photos with what the profile makes."""
     if out.is_dir() or (picture := out.with_suffix(".png")) == out:
         raise UserError(f"`out` must name a JSON file, such as camera.json, and not {out}")
@@ -52,11 +58,14 @@ def calibrate_files(inputs: Iterable[Path], out: Path, *, references: bool = Fal
     clean = _references(inputs, paths) if references else None
     with open_file(out, "calibrate", picture, inputs=[*paths, *(clean or ())], force=force) as output:
         output.claim(picture)
-        calibration = calibrate(paths, clean)
-        notes = {"photos": len(calibration.readings), "findings": _findings(calibration), "noise_model": NOISE_MODEL}
-        profile, synthetic = profile_text(calibration.camera, notes).encode(), _imitate(calibration)
+        calibration = calibrate(paths, clean, bits=bits)
+        photos, synthetic = len(calibration.readings), _imitate(calibration)
+        comparison = _compare(calibration, synthetic)
+        findings = [*_findings(calibration), *_poor_fit(comparison)]
+        notes = {"photos": photos, "findings": findings, "noise_model": NOISE_MODEL}
+        profile = profile_text(calibration.camera, notes).encode()
         output.write_all({out: profile, picture: _draw(calibration, synthetic)})
-    return Report(picture, _compare(calibration, synthetic), _findings(calibration), calibration.skipped)
+    return Report(picture, _tabulate(comparison, photos), findings, calibration.skipped)
 
 
 def _references(inputs: list[Path], photos: list[Path]) -> list[Path]:
@@ -69,22 +78,22 @@ def _findings(calibration: Calibration) -> list[str]:
     def describe(group: Group) -> str:
         camera, count = group.camera, len(group.readings)
         low, high = camera.softness
-        found = f"{KINDS[group.kind]}; curve {camera.crf[0]}, softness {low:.1f} to {high:.1f}"
-        return f"{count} photo{'s' * (count > 1)}: {found}."
+        found = f"{KIND_WORDS[group.kind]}; curve {camera.crf[0]}, softness {low:.1f} to {high:.1f}"
+        return f"{counted(count, 'photo')}: {found}."
 
     return [*map(describe, calibration.groups), *(f"Unsure: {doubt}." for doubt in calibration.doubts)]
 
 
 def _imitate(calibration: Calibration) -> list[Reading]:
     """The sample photos through the fitted cameras, measured as the real ones were."""
-    scenes, shots = [read_image(path) for path in sample_photos()], []
+    scenes, draws = [read_image(path) for path in sample_photos()], []
     for group in calibration.groups:
         # So few pictures are a fair sample only at the middle of these ranges, and evenly spread over the noise's.
         camera = load_camera(group.camera, **{name: np.mean(getattr(group.camera, name)) for name in VARIED})
         seeds = np.argsort([draw_captures(camera, np.random.default_rng(n), 1)["sigma_s"][0] for n in range(SEEDS)])
-        count = math.ceil(TRIALS * len(group.readings) / len(calibration.readings))
-        shots += [(camera, int(seeds[(2 * n + 1) * SEEDS // (2 * count)])) for n in range(count)]
-    images = (darken(scenes[n % len(scenes)], camera, seed=seed) for n, (camera, seed) in enumerate(shots))
+        count = math.ceil(PICTURES * len(group.readings) / len(calibration.readings))
+        draws += [(camera, int(seeds[(2 * n + 1) * SEEDS // (2 * count)])) for n in range(count)]
+    images = (darken(scenes[n % len(scenes)], camera, seed=seed) for n, (camera, seed) in enumerate(draws))
     return [reading for reading in map(read_photo, images) if reading]
 
 
@@ -96,7 +105,7 @@ def _noise_curve(cells: Cells, channel: int) -> np.ndarray:
     return np.array([np.median(group, 0) if len(group) >= 2 else (np.nan, np.nan) for group in groups]).T
 
 
-def _compare(calibration: Calibration, synthetic: list[Reading]) -> list[str]:
+def _compare(calibration: Calibration, synthetic: list[Reading]) -> Comparison:
     sides = (calibration.readings, synthetic)
     rows = {"mean brightness": [np.mean([reading.means.mean() for reading in side]) for side in sides]}
     tables = [flat_table(side) for side in sides]
@@ -104,9 +113,22 @@ def _compare(calibration: Calibration, synthetic: list[Reading]) -> list[str]:
         curves = np.array([_noise_curve(table, channel)[1] for table in tables])
         if (shared := np.isfinite(curves).all(0)).any():
             rows[f"noise in {name}"] = list(curves[:, shared].mean(1))
-    title = f"grey levels (photos: {len(calibration.readings)})"
-    return [f"{title:28}{'real':>8}{'synthetic':>11}"] + [
-        f"{name:28}{a:8.2f}{b:11.2f}" for name, (a, b) in rows.items()
+    return rows
+
+
+def _tabulate(comparison: Comparison, photos: int) -> list[str]:
+    title = f"grey levels (photos: {photos})"
+    rows = (f"{name:28}{real:8.2f}{made:11.2f}" for name, (real, made) in comparison.items())
+    return [f"{title:28}{'real':>8}{'synthetic':>11}", *rows]
+
+
+def _poor_fit(comparison: Comparison) -> list[str]:
+    """A warning if the profile does not reproduce the photos' noise."""
+    noises = [levels for name, levels in comparison.items() if name.startswith("noise")]
+    if all(max(levels) <= POOR_FIT * min(levels) for levels in noises):
+        return []
+    return [
+        "Unsure: the synthetic noise is far from the real, as the table shows: use a dozen photos from each camera."
     ]
 
 
