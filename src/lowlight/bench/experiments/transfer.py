@@ -65,7 +65,11 @@ class Pairs:
 
 
 def plan(
-    preset: str, dataset: str | Sequence[str] | None = None, split: str = "test", sources: Sequence[str] | None = None
+    preset: str,
+    dataset: str | Sequence[str] | None = None,
+    split: str = "test",
+    sources: Sequence[str] | None = None,
+    bits: int | None = None,
 ) -> Experiment:
     """`dataset` is one paired set or several. `sources` holds names from `SOURCES`, and profiles and patch sets."""
     widths, steps, seeds = PRESETS[preset]
@@ -74,7 +78,7 @@ def plan(
     clean = training_set(name_or_sample("bsds500"))
     given = [dataset] if isinstance(dataset, str | os.PathLike) else list(dataset or [name_or_sample("lol")])
     names = [found.name for found in load_datasets(given, "train")]
-    sets = {name: _pairs_of(source, name, split, clean) for name, source in zip(names, given, strict=True)}
+    sets = {name: _pairs_of(source, name, split, clean, bits) for name, source in zip(names, given, strict=True)}
 
     trials, roles, noises, cameras = [], {"Synthetic pairs from": clean}, {}, {}
     for name, pairs in sets.items():
@@ -152,16 +156,16 @@ def _own_source(name: str) -> Camera | Path:
     return path
 
 
-def _pairs_of(source: str, name: str, split: str, clean: Dataset) -> Pairs:
-    train = training_set(source).require(pairs=True).require(side=CROP)
-    test = replace(held_out_set(source, split, train, clean), name=name).require(side=SIDE)
+def _pairs_of(source: str, name: str, split: str, clean: Dataset, bits: int | None) -> Pairs:
+    train = training_set(source, bits=bits).require(pairs=True).require(side=CROP)
+    test = replace(held_out_set(source, split, train, clean, bits=bits), name=name).require(side=SIDE)
     equal = np.mean([same_exposure(to_float(case.low), to_float(case.reference)) for case in train.load()]) > 0.9
     return Pairs(train, test, bool(equal))
 
 
 def _resolve(source: str, pairs: Pairs) -> Camera | str:
     if source == "calibrated":
-        return calibrate(item.low for item in pairs.train.items).camera
+        return calibrate((item.low for item in pairs.train.items), bits=pairs.train.items[0].bits).camera
     return CAMERAS.get(source, source)
 
 

@@ -73,11 +73,6 @@ def flat_development(photo: np.ndarray, rng: np.random.Generator) -> Pair:
     )
 
 
-def dimmed(photo: np.ndarray, rng: np.random.Generator) -> Pair:
-    """A photo with the brightness that its maker meant, however far from mid grey, and the same with less light."""
-    return srgb(from_srgb(photo) * 2 ** -rng.uniform(0, 3)), photo
-
-
 def night(photo: np.ndarray, rng: np.random.Generator) -> Pair:
     """Pools of coloured light, lamps and a dim sky; and the same after a gentle lift that keeps every colour."""
     tint = np.exp(rng.normal(0.35, 0.4) * WARMTH + rng.normal(0, 0.1, 3))
@@ -87,7 +82,7 @@ def night(photo: np.ndarray, rng: np.random.Generator) -> Pair:
     skyline = rng.uniform(-0.1, 0.7) + rng.normal(0, 0.025, (CELLS, 1)).cumsum(0)
     sky = _log_uniform(rng, 0.05, 1.2) * (0.4 + _glow(rng, 0.4, lowest=0.4)) * np.exp(rng.normal(0, 0.4) * WARMTH)
     light = np.where(skyline > ROWS, sky, light)
-    for _ in range(rng.integers(1, 12)):
+    for _ in range(rng.integers(-8, 10)):  # often none, since small ones are taken for lettering
         light = light + _glow(rng, rng.uniform(0.005, 0.015), lowest=0.3) * rng.uniform(20, 100) * tint ** rng.random()
     low = srgb(np.minimum(light * _log_uniform(rng, 0.01, 0.06), 1))
     gain = np.clip(odds(NIGHT_MEAN) / odds(low.mean() + 1e-6), 1, NIGHT_GAIN)

@@ -12,7 +12,8 @@ CELLS, SAMPLES = 40, 6  # on each side of the photo, and of a cell
 MOST_GAIN = 128.0  # it takes one grey level to a third of white
 # A line of cells is part of a frame if this share of it has one colour, to within a share of that colour and a floor.
 FRAME_SHARE, FRAME_TOLERANCE, FRAME_FLOOR = 0.7, 0.012, 0.1 / 255
-LETTERING = (0.4, 0.6)  # the contrast within a cell over which it comes to count as drawn, and not as photographed
+# Lettering has hard edges within a cell, and is many times as bright as the scene between these two quantiles.
+LETTERING_CONTRAST, LETTERING_RATIO, LIGHT_PARTS = (0.3, 0.5), (2.2, 3.2), (0.75, 0.9)
 LEAST_WEIGHT = 1e-4  # so that a photo that is all frame still has a mean
 
 
@@ -64,14 +65,20 @@ def survey(photos: torch.Tensor) -> Scene:
     pixels = as_floats(photos.permute(0, 2, 3, 1)[:, rows[:, None], columns])
     samples = pixels.view(-1, CELLS, SAMPLES, CELLS, SAMPLES, 3).permute(0, 2, 4, 5, 1, 3).flatten(1, 2).contiguous()
     colours, brightest = samples.mean(1), samples.amax(2, keepdim=True)
-    drawn = ramp(brightest.amax(1) - brightest.amin(1), *LETTERING).maximum(_frame(colours))
-    # A cell beside one of those may hold a part of it.
-    return _weigh(colours, 1 + LEAST_WEIGHT - functional.max_pool2d(drawn, 3, 1, 1))
+    highest, lowest, frame = brightest.amax(1), brightest.amin(1), _frame(colours)
+    light = _without(colours, frame).bands(colours.amax(1, keepdim=True), LIGHT_PARTS)[..., None]
+    lettering = ramp(highest - lowest, *LETTERING_CONTRAST) * ramp(highest / light.clamp(min=1e-3), *LETTERING_RATIO)
+    return _without(colours, frame.maximum(lettering))
 
 
 def ramp(x: torch.Tensor, start: float, end: float) -> torch.Tensor:
     """0 at `start` and before it, 1 at `end` and after it."""
     return ((x - start) / (end - start)).clamp(0, 1)
+
+
+def _without(colours: torch.Tensor, drawn: torch.Tensor) -> Scene:
+    """The cells beside a drawn one go too, since they may hold a part of it."""
+    return _weigh(colours, 1 + LEAST_WEIGHT - functional.max_pool2d(drawn, 3, 1, 1))
 
 
 def _weigh(colours: torch.Tensor, weights: torch.Tensor) -> Scene:

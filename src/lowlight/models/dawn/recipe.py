@@ -19,7 +19,7 @@ from . import features
 from .base_layer import centres
 from .cameras import any_camera
 from .denoiser import Denoiser
-from .exposures import dimmed, flat_development, night, real_pairs, short_exposure, synthetic_pairs
+from .exposures import flat_development, night, real_pairs, short_exposure, synthetic_pairs
 from .metering import Scene
 from .network import Dawn, load
 from .policy import Policy
@@ -29,8 +29,8 @@ CROP = 64
 FROM_SCRATCH = {"quick": (500, 300), "shipped": (44_000, 1_500), "paper": (44_000, 1_500)}
 FINE_TUNING = {"quick": (600, 200), "shipped": (3_000, 600), "paper": (3_000, 600)}
 # How many of the tone's pairs are of each kind. Real sets count if they are in the data home.
-SYNTHETIC = {short_exposure: 8, flat_development: 5, night: 3, dimmed: 2}
-REAL = {"lol": 4, "mit": 4, "sice": 4}
+SYNTHETIC = {short_exposure: 9, flat_development: 5, night: 4}
+REAL = {"lol": 4, "mit": 3, "sice": 5}
 # The noise on the features. Real pairs are few, so they need more.
 SYNTHETIC_BLUR, REAL_BLUR = 0.15, 0.35
 
