@@ -1,5 +1,6 @@
-"""Train a small segmenter with and without RandomLowLight, and score it on real dark photos. See docs/tutorial.md.
+"""Train a small segmenter with and without RandomLowLight, and score it on real dark photos.
 
+Its results are in docs/results/segmentation.md.
 Usage: python examples/segment_at_night.py [--split validation] [--seeds 4] [--steps 600] [--quick]
 """
 

@@ -1,4 +1,4 @@
-"""BatchSource docs/images/before-after.jpg: the sample set's dark photos, above `dawn`'s results."""
+"""Draw docs/images/before-after.jpg: the sample set's dark photos, above `dawn`'s results."""
 
 from pathlib import Path
 

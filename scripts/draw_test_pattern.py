@@ -1,4 +1,4 @@
-"""BatchSource docs/images/test-pattern.png, after Progressive Retinex's Fig. 5: white noise beside Eq. 8."""
+"""Draw docs/images/test-pattern.png, after Progressive Retinex's Fig. 5: white noise beside Eq. 8."""
 
 from pathlib import Path
 
