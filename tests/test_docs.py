@@ -2,6 +2,8 @@
 
 import doctest
 import importlib
+import inspect
+import pkgutil
 import re
 import runpy
 from pathlib import Path
@@ -13,7 +15,7 @@ import lowlight
 from lowlight.cli import app
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("src/**/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("src/**/*.md")])
 PACKAGE = Path(lowlight.__file__).parent
 
 
@@ -41,6 +43,25 @@ def test_commands_name_real_options(page):
             command = command.commands[words.pop(0)]
         known = {option for parameter in command.params for option in (*parameter.opts, *parameter.secondary_opts)}
         assert {word for word in words if word.startswith("--")} <= known | {"--help"}, line
+
+
+def every_option(command):
+    own = {option for parameter in command.params for option in parameter.opts}
+    return own.union(*map(every_option, getattr(command, "commands", {}).values()))
+
+
+def test_options_and_names_in_the_text_exist():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert set(re.findall(r"`(--[a-z-]+)", text)) <= every_option(typer.main.get_command(app)) | {"--help"}
+    for dotted in set(re.findall(r"`(lowlight(?:\.\w+)+)", text)) - {"lowlight.enhancers"}:  # an entry-point group
+        pkgutil.resolve_name(dotted)
+
+
+@pytest.mark.parametrize("module", ["lowlight", "lowlight.synth", "lowlight.metrics", "lowlight.baselines.denoise"])
+def test_the_api_page_lists_every_public_name(module):
+    listed = set(re.findall(r"^::: (\S+)", (ROOT / "docs/reference/api.md").read_text(encoding="utf-8"), re.M))
+    public = {f"{module}.{name}" for name in importlib.import_module(module).__all__}
+    assert {name for name in public if not inspect.ismodule(pkgutil.resolve_name(name))} <= listed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

@@ -1,4 +1,4 @@
-"""The tutorial's script, at a small size: with no download, and no data home."""
+"""The segmentation example, at a small size: with no download, and no data home."""
 
 import runpy
 import sys
