@@ -136,7 +136,7 @@ def test_without_pyav(toolkit, monkeypatch):
     write_video("in/b.mp4", flat())
     monkeypatch.setitem(sys.modules, "av", None)
     for command in "enhance", "darken":
-        assert toolkit(command, "in/b.mp4", "--out", "out").refused('pip install ".[video]"')
+        assert toolkit(command, "in/b.mp4", "--out", "out").refused("pip install av")
     done = toolkit("enhance", "in", "--out", "out", "--method", "ii")
     assert done.status == 0 and "Passed over 1 videos" in done.err
 

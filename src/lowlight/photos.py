@@ -77,11 +77,12 @@ def enhance_files(
     def write_photo(path: Path, source: str, made_with: str | None, steadier: Steadier | None, time: float) -> None:
         photo, target = open_photo(path, bits=bits), targets[path]
         check_writable(target.suffix, photo.alpha)
-        image = brighten(fill_hidden(photo.pixels, photo.alpha), steadier, time)
-        if photo.alpha is not None:
-            image[photo.alpha == 0] = 0
-        exif = b"" if strip else for_result(photo.exif, photo.xmp)
-        output.write(target, encode_image(image, target.suffix, alpha=photo.alpha, exif=exif), source, made_with)
+        alpha, exif = photo.alpha, b"" if strip else for_result(photo.exif, photo.xmp)
+        image = brighten(fill_hidden(photo.pixels, alpha), steadier, time)
+        del photo  # encoding makes copies of its own
+        if alpha is not None:
+            image[alpha == 0] = 0
+        output.write(target, encode_image(image, target.suffix, alpha=alpha, exif=exif), source, made_with)
 
     def process(first: Path) -> list[bool]:
         """A photo, a video, or the clip that starts with this frame: whether each file was written."""

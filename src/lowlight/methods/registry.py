@@ -45,7 +45,8 @@ ENHANCERS = {method.name: method for method in (
     Method("progretinex:paper", f"{_MODELS}.progretinex.pipeline:load", RETINEX_PAPER, tensors=True,
            recipe=f"{_MODELS}.progretinex.recipe:plan_as_published", shipped="progretinex-paper", min_side=32,
            on_host="partly", options={"plain": True}, note="our reading, with the paper's loss and plain division"),
-    Method("dawn", f"{_MODELS}.dawn.network:load", "this project", tensors=True, recipe=f"{_MODELS}.dawn.recipe:plan"),
+    Method("dawn", f"{_MODELS}.dawn.network:load", "this project", tensors=True, recipe=f"{_MODELS}.dawn.recipe:plan",
+           trained_on=("lol", "mit", "sice"), supervised=True),
     *BASELINES,
 )}
 # fmt: on

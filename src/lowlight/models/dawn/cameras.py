@@ -14,6 +14,7 @@ from ..noisy_patches import DARK_FRAME, GOOD_LIGHT, rescale, varied_photos
 
 FULL_SIZE = 1.8  # how much a reduced photo is enlarged to stand for one at its full size
 ZOOM = (1.2, 2.5)
+GRAIN_LEVELS, GRAIN_SIZES = (0.7, 6), (0.3, 1.3)  # deviations: in grey levels, and of its blur in pixels
 STUCK_SHARE, MOST_STUCK = 0.1, 4  # of the patches, and pixels in each
 
 # A camera's own JPEG: soft, with coarse noise that its noise reduction has left.
@@ -57,7 +58,8 @@ def any_camera(photos: Sequence[np.ndarray], size: int) -> BatchSource:
     smooth = [*(rescale(photo, FULL_SIZE) for photo in photos), *photos[::2]]
     generic, finished = (synthetic_patches(varied, camera, size) for camera in (GENERIC, _FINISHED))
     jpeg, zoomed = synthetic_patches(smooth, _JPEG, size), _zoomed(synthetic_patches(varied, _DARK_JPEG, size))
-    return _with_stuck_pixels(mixture(*[generic] * 6, *[finished] * 5, *[jpeg] * 4, zoomed))
+    grainy = _with_any_grain(synthetic_patches(smooth, DARK_FRAME, size))
+    return _with_stuck_pixels(mixture(*[generic] * 10, *[finished] * 10, *[jpeg] * 7, *[grainy] * 4, zoomed))
 
 
 def _zoomed(patches: BatchSource) -> BatchSource:
@@ -74,6 +76,32 @@ def _zoomed(patches: BatchSource) -> BatchSource:
         return {name: batch[name] for name in ("low", "dark")}
 
     return draw
+
+
+def _with_any_grain(patches: BatchSource) -> BatchSource:
+    """Noise of a random spectrum, for processing that no camera here models and that would pass for texture."""
+
+    def draw(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
+        dark = patches(rng, count)["dark"]
+        grain = np.empty_like(dark)
+        for one in grain:
+            luma, chroma = (_grain(rng, (*dark.shape[1:3], channels)) for channels in (1, 3))
+            level = np.exp(rng.uniform(*np.log(GRAIN_LEVELS))) / 255
+            one[:] = level * (rng.uniform(0.3, 1) * luma + rng.uniform(0, 0.9) * chroma)
+        return {"low": from_float(dark + grain, np.uint8), "dark": dark}
+
+    return draw
+
+
+def _grain(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """Fine and coarse noise in any proportion, with a deviation of 1. Less than none of the coarse is sharpening."""
+    white = rng.standard_normal((2, *shape), np.float32)
+    white *= 1 + rng.uniform(0, 0.3) * white**2
+    across, down = rng.uniform(*GRAIN_SIZES) * np.exp(rng.normal(0, 0.15, 2))
+    fine = cv2.GaussianBlur(white[0], (0, 0), across, sigmaY=down)
+    coarse = cv2.GaussianBlur(fine, (0, 0), rng.uniform(1, 4))
+    grain = fine + rng.uniform(-0.8, 2.5) * coarse + rng.uniform(0, 0.2) * fine.std() * white[1].squeeze()
+    return grain.reshape(shape) / grain.std()
 
 
 def _with_stuck_pixels(patches: BatchSource) -> BatchSource:

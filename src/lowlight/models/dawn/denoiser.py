@@ -12,7 +12,7 @@ from ...support.devices import has_fast_bfloat16
 from ..curves import lift
 from ..unet import LeanUNet, UNet
 
-TILE = 768
+TILE = 512
 DETAIL_SCALE = 10.0  # noise is small beside the picture
 
 
@@ -23,8 +23,9 @@ class Denoiser(nn.Module):
     and a correction, so that smoothing a flat area and keeping an edge are both easy to learn.
     """
 
-    def __init__(self, widths: Sequence[int], body: type[UNet | LeanUNet] = UNet) -> None:
+    def __init__(self, widths: Sequence[int], body: type[UNet | LeanUNet] = UNet, keep_black: bool = False) -> None:
         super().__init__()
+        self.keep_black = keep_black
         self.unet = body(16, 24, widths)
         self.receptive_radius = 2 * self.unet.receptive_radius
 
@@ -36,8 +37,10 @@ class Denoiser(nn.Module):
         # The gain says how far apart the input's grey levels now lie, and roughly how much noise to expect.
         hint = (gain.log() / 2 - 0.75).expand(*mean.shape[:3], 1)
         seen = torch.cat([DETAIL_SCALE * detail, 3 * mean - 1.2, hint], 3)
-        correction, share = self.unet(seen.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).float().split(12, 3)
-        cells = torch.addcmul(cells.sub(correction, alpha=1 / DETAIL_SCALE), detail, share, value=-1)
+        correction, share = self.unet(seen.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).split(12, 3)
+        cells = torch.addcmul(cells.sub(correction.float(), alpha=1 / DETAIL_SCALE), detail, share.float(), value=-1)
+        if self.keep_black:  # its guess at what lies under pure black is faint, but a high gain would show it
+            cells = cells * (mean[..., :1] + mean[..., 1:2] + mean[..., 2:]).sign()
         return _from_cells(cells)[..., :height, :width]
 
     def infer(self, x: torch.Tensor, gain: torch.Tensor) -> torch.Tensor:

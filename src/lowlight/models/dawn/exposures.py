@@ -16,7 +16,7 @@ Pair = tuple[np.ndarray, np.ndarray]
 Rendering = Callable[[np.ndarray, np.random.Generator], Pair]
 
 SMALLEST_WINDOW = 0.6  # of a side
-METERED_MEAN, NIGHT_MEAN = 0.47, 0.3  # of a camera's own exposure, and of a night that is easy to see
+METERED_MEAN, NIGHT_MEAN = 0.52, 0.28  # of a bright frame, and of a night that is easy to see
 NIGHT_GAIN = 3.0  # at most
 ROWS, COLUMNS = np.mgrid[:CELLS, :CELLS, :1][:2].astype(np.float32) / CELLS
 WARMTH = np.array([1, 0, -2])  # from daylight toward a flame, in the logarithm of each channel
@@ -37,7 +37,9 @@ def synthetic_pairs(photos: Sequence[np.ndarray], rendering: Rendering) -> Batch
     """Windows of well-exposed photos, through one of the renderings below."""
 
     def draw(rng: np.random.Generator) -> Pair:
-        (photo,) = _window(rng, photos[rng.integers(len(photos))])
+        (photo,) = _window(rng, photos[int(rng.integers(len(photos)))])
+        if rendering is dimmed:
+            return dimmed(photo, rng)
         # Scans have paler blacks than cameras give, and outdoor photos teach that all green is foliage.
         black = min(photo.min(), 0.3) * rng.uniform(0.3, 1)
         photo = _saturate((photo - black) / (1 - black), rng.uniform(0.5, 1.1)).clip(0, 1)
@@ -57,7 +59,7 @@ def short_exposure(photo: np.ndarray, rng: np.random.Generator) -> Pair:
     light = np.maximum((_lift(photo, 1 / shoulder) * span + floor) ** (1 / power) - toe, 0)
     blown = np.maximum((photo.mean(2, keepdims=True) - 0.7) / 0.3, 0) ** 2
     light = light * np.exp(rng.uniform(0, 1.7) ** 2 * blown + rng.normal(0.5, 1.2) * _glow(rng, rng.uniform(0.05, 0.4)))
-    light = _expose(light, show, photo.mean() + 0.6 * (METERED_MEAN - photo.mean()))
+    light = _expose(light, show, photo.mean() + 0.7 * (METERED_MEAN - photo.mean()))
     low = show(light * min(2 ** rng.normal(-4.2, 1.2), 0.5) * np.exp(rng.normal(0, 0.03, 3)))
     # Red and blue carry the white-balance gains, so an error of the black level is larger in them.
     return _saturate(low, rng.uniform(0.95, 1.3)) + rng.normal(-0.0015, 0.003) * np.array([1.5, 0.4, 1.2]), show(light)
@@ -73,6 +75,11 @@ def flat_development(photo: np.ndarray, rng: np.random.Generator) -> Pair:
     )
 
 
+def dimmed(photo: np.ndarray, rng: np.random.Generator) -> Pair:
+    """A finished photo, with the brightness that its maker meant, and the same with less light."""
+    return srgb(from_srgb(photo) * 2 ** -rng.uniform(0, 3)), photo
+
+
 def night(photo: np.ndarray, rng: np.random.Generator) -> Pair:
     """Pools of coloured light, lamps and a dim sky; and the same after a gentle lift that keeps every colour."""
     tint = np.exp(rng.normal(0.35, 0.4) * WARMTH + rng.normal(0, 0.1, 3))
@@ -81,10 +88,10 @@ def night(photo: np.ndarray, rng: np.random.Generator) -> Pair:
     light = light / (light.mean() + 1e-6)
     skyline = rng.uniform(-0.1, 0.7) + rng.normal(0, 0.025, (CELLS, 1)).cumsum(0)
     sky = _log_uniform(rng, 0.05, 1.2) * (0.4 + _glow(rng, 0.4, lowest=0.4)) * np.exp(rng.normal(0, 0.4) * WARMTH)
-    light = np.where(skyline > ROWS, sky, light)
-    for _ in range(rng.integers(-8, 10)):  # often none, since small ones are taken for lettering
-        light = light + _glow(rng, rng.uniform(0.005, 0.015), lowest=0.3) * rng.uniform(20, 100) * tint ** rng.random()
-    low = srgb(np.minimum(light * _log_uniform(rng, 0.01, 0.06), 1))
+    light = np.where(skyline > ROWS, sky, light) + _log_uniform(rng, 0.01, 0.7) * tint / tint.mean()  # haze
+    for _ in range(rng.integers(-3, 7)):  # sometimes none, since small ones are taken for lettering
+        light = light + _glow(rng, rng.uniform(0.008, 0.03)) * _log_uniform(rng, 5, 60) * tint ** rng.random()
+    low = srgb(np.minimum(light * _log_uniform(rng, 0.007, 0.045), 1))
     gain = np.clip(odds(NIGHT_MEAN) / odds(low.mean() + 1e-6), 1, NIGHT_GAIN)
     return low, low * gain / (1 + (gain - 1) * low.max(2, keepdims=True))
 

@@ -12,8 +12,9 @@ CELLS, SAMPLES = 40, 6  # on each side of the photo, and of a cell
 MOST_GAIN = 128.0  # it takes one grey level to a third of white
 # A line of cells is part of a frame if this share of it has one colour, to within a share of that colour and a floor.
 FRAME_SHARE, FRAME_TOLERANCE, FRAME_FLOOR = 0.7, 0.012, 0.1 / 255
+FRAME_GRAIN = 0.025  # within a cell, as a share of its level: a plain wall has more
 # Lettering has hard edges within a cell, and is many times as bright as the scene between these two quantiles.
-LETTERING_CONTRAST, LETTERING_RATIO, LIGHT_PARTS = (0.3, 0.5), (2.2, 3.2), (0.75, 0.9)
+LETTERING_CONTRAST, LETTERING_RATIO, LIGHT_PARTS = (0.4, 0.6), (2.2, 3.2), (0.75, 0.9)
 LEAST_WEIGHT = 1e-4  # so that a photo that is all frame still has a mean
 
 
@@ -65,7 +66,8 @@ def survey(photos: torch.Tensor) -> Scene:
     pixels = as_floats(photos.permute(0, 2, 3, 1)[:, rows[:, None], columns])
     samples = pixels.view(-1, CELLS, SAMPLES, CELLS, SAMPLES, 3).permute(0, 2, 4, 5, 1, 3).flatten(1, 2).contiguous()
     colours, brightest = samples.mean(1), samples.amax(2, keepdim=True)
-    highest, lowest, frame = brightest.amax(1), brightest.amin(1), _frame(colours)
+    highest, lowest = brightest.amax(1), brightest.amin(1)
+    frame = _frame(colours, highest - lowest <= FRAME_GRAIN * highest)
     light = _without(colours, frame).bands(colours.amax(1, keepdim=True), LIGHT_PARTS)[..., None]
     lettering = ramp(highest - lowest, *LETTERING_CONTRAST) * ramp(highest / light.clamp(min=1e-3), *LETTERING_RATIO)
     return _without(colours, frame.maximum(lettering))
@@ -85,11 +87,11 @@ def _weigh(colours: torch.Tensor, weights: torch.Tensor) -> Scene:
     return Scene(colours, weights / weights.sum((2, 3), keepdim=True))
 
 
-def _frame(colours: torch.Tensor) -> torch.Tensor:
-    """N×1×H×W: 1 on lines of one colour that run in from an edge."""
-    sides = torch.stack([colours, colours.flip(2), colours.mT, colours.mT.flip(2)])
+def _frame(colours: torch.Tensor, smooth: torch.Tensor) -> torch.Tensor:
+    """N×1×H×W: 1 on smooth lines of one colour that run in from an edge."""
+    sides, smooth = (torch.stack([x, x.flip(2), x.mT, x.mT.flip(2)]) for x in (colours, smooth))
     corner = sides[..., :1, :1]
-    alike = ((sides - corner).abs() <= FRAME_TOLERANCE * corner + FRAME_FLOOR).all(2, keepdim=True)
+    alike = ((sides - corner).abs() <= FRAME_TOLERANCE * corner + FRAME_FLOOR).all(2, keepdim=True) & smooth
     other = (alike.float().mean(4, keepdim=True) < FRAME_SHARE).float()
     top, bottom, left, right = (other.cumsum(3) == 0).float()
     top = top * bottom[:, :, :1]  # alone, it is the sky

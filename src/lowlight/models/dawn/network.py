@@ -18,7 +18,6 @@ from .policy import Policy
 from .version1 import Dawn1
 
 VERSION = 2
-TONE_TILE = 256  # it stays in the cache through the tone's many passes
 
 
 class Dawn(nn.Module):
@@ -29,20 +28,18 @@ class Dawn(nn.Module):
     def __init__(self, widths: Sequence[int] = (32, 64, 64, 96)) -> None:
         super().__init__()
         self.config = {"widths": list(widths), "version": VERSION}
-        self.denoiser = Denoiser(widths, LeanUNet)
+        self.denoiser = Denoiser(widths, LeanUNet, keep_black=True)
         self.policy = Policy()
 
     def forward(self, x: torch.Tensor, strength: float = 1.0, shadows: float = 1.0) -> torch.Tensor:
         scene = survey(x)
         choice, gain = self.policy(scene, strength, shadows), viewing_gain(scene.mean(scene.colours))
 
-        def finish(dark: torch.Tensor, lifted: torch.Tensor, rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
-            clean = unlift(lifted.contiguous(), gain, dark.contiguous())
-            return as_type(choice.render(clean, rows[0, 0, :, 0], columns[0, 0, 0]), x.dtype)
-
-        def enhance(piece: torch.Tensor, *places: torch.Tensor) -> torch.Tensor:
+        def enhance(piece: torch.Tensor, rows: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
             dark = as_floats(piece)
-            return tiled(finish, dark, self.denoiser.infer(dark, gain), *places, tile=TONE_TILE, margin=0)
+            # The tone works on whole planes, so it wants them apart in memory.
+            clean = unlift(self.denoiser.infer(dark, gain).contiguous(), gain, dark.contiguous())
+            return as_type(choice.render(clean, rows[0, 0, :, 0], columns[0, 0, 0]), x.dtype)
 
         rows, columns = (centres(side, x.device) for side in x.shape[2:])
         places = torch.broadcast_tensors(rows.view(1, 1, -1, 1), columns)

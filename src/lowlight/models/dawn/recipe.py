@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 import torch
@@ -19,18 +20,18 @@ from . import features
 from .base_layer import centres
 from .cameras import any_camera
 from .denoiser import Denoiser
-from .exposures import flat_development, night, real_pairs, short_exposure, synthetic_pairs
+from .exposures import dimmed, flat_development, night, real_pairs, short_exposure, synthetic_pairs
 from .metering import Scene
 from .network import Dawn, load
 from .policy import Policy
 
 CROP = 64
-# Steps for the denoiser and for the tone. `dawn` has no paper, so that preset is the shipped one.
-FROM_SCRATCH = {"quick": (500, 300), "shipped": (44_000, 1_500), "paper": (44_000, 1_500)}
+# Steps for the denoiser and for each phase of the tone. `dawn` has no paper, so that preset is the shipped one.
+FROM_SCRATCH = {"quick": (500, 150), "shipped": (52_000, 600), "paper": (52_000, 600)}
 FINE_TUNING = {"quick": (600, 200), "shipped": (3_000, 600), "paper": (3_000, 600)}
 # How many of the tone's pairs are of each kind. Real sets count if they are in the data home.
-SYNTHETIC = {short_exposure: 9, flat_development: 5, night: 4}
-REAL = {"lol": 4, "mit": 3, "sice": 5}
+SYNTHETIC = {short_exposure: 7, flat_development: 3, night: 3, dimmed: 5}
+REAL = {"lol": 5, "mit": 6, "sice": 5}
 # The noise on the features. Real pairs are few, so they need more.
 SYNTHETIC_BLUR, REAL_BLUR = 0.15, 0.35
 
@@ -42,28 +43,31 @@ def plan(preset: str, data: TrainingData) -> tuple[Dawn, list[Phase]]:
         denoiser_steps, tone_steps = FROM_SCRATCH[preset]
         return network, [
             replace(denoiser_phase(network.denoiser, any_camera(photos, CROP), denoiser_steps, 0.01), batch_size=32),
-            tone_phase(network.policy, _exposures(thumbnails, data), tone_steps, 0.02),
+            *tone_phases(network.policy, thumbnails, data, tone_steps),
         ]
-    network = load(ENHANCERS["dawn"].default_weights)
-    assert isinstance(network, Dawn)
+    network = cast(Dawn, load(ENHANCERS["dawn"].default_weights))
     denoiser_steps, tone_steps = FINE_TUNING[preset]
     if data.is_patch_set:  # a patch says nothing of its photo's exposure, so the tone stays as it is
         return network, [denoiser_phase(network.denoiser, data.patches(), denoiser_steps, 0.003)]
-    pairs, thumbnails = data.pairs()
+    pairs, small_pairs = data.pairs()
     return network, [
         denoiser_phase(network.denoiser, random_crops(pairs, CROP), denoiser_steps, 0.003),
         replace(
-            tone_phase(network.policy, _blurred(real_pairs(thumbnails), REAL_BLUR), tone_steps, 0.01), batch_size=8
+            tone_phase(network.policy, _blurred(real_pairs(small_pairs), REAL_BLUR), tone_steps, 0.01), batch_size=8
         ),
     ]
 
 
-def _exposures(photos: Sequence[np.ndarray], data: TrainingData) -> BatchSource:
-    """A user who names the photos gets a network that has seen no others."""
-    shares = {_blurred(synthetic_pairs(photos, kind), SYNTHETIC_BLUR): share for kind, share in SYNTHETIC.items()}
-    for name in () if data.sources else filter(is_present, REAL):
-        shares[_blurred(real_pairs(replace(data, sources=[name]).pairs()[1]), REAL_BLUR)] = REAL[name]
-    return mixture(*(source for source, share in shares.items() for _ in range(share)))
+def tone_phases(policy: Policy, photos: Sequence[np.ndarray], data: TrainingData, steps: int) -> list[Phase]:
+    """Real pairs teach only the look, since the brightness of their references is mostly taste."""
+    pairs = []
+    for rendering, share in SYNTHETIC.items():
+        pairs += [_blurred(synthetic_pairs(photos, rendering), SYNTHETIC_BLUR)] * share
+    whole = tone_phase(policy, mixture(*pairs), steps, 0.02)
+    for name in () if data.sources else filter(is_present, REAL):  # a user who names the photos wants no others
+        pairs += [_blurred(real_pairs(replace(data, sources=[name]).pairs()[1]), REAL_BLUR)] * REAL[name]
+    look = replace(whole.objectives[0], name="look", module=policy.look, optimizer=muon(0.01))
+    return [whole, replace(whole, draw=mixture(*pairs), objectives=[look])]
 
 
 def _blurred(pairs: BatchSource, deviation: float) -> BatchSource:
@@ -83,7 +87,7 @@ def denoiser_phase(denoiser: Denoiser, draw: BatchSource, steps: int, lr: float)
 
 def tone_phase(policy: Policy, draw: BatchSource, steps: int, lr: float) -> Phase:
     objective = Objective("tone", policy, partial(tone_loss, policy), muon(lr))
-    return Phase(steps, 60, draw, [objective], mixed_precision=False)
+    return Phase(steps, 68, draw, [objective], mixed_precision=False)
 
 
 def _denoise(denoiser: Denoiser, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
