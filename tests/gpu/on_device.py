@@ -149,7 +149,7 @@ def test_float16_training_survives_overflow_and_resumes(optimizer, monkeypatch):
 def test_tiles_follow_the_memory_and_shrink_when_it_runs_out(name, data_home):
     need(ENHANCERS[name], data_home)
     found = []
-    for change in {}, {"free": 400 << 20}, {"largest": 4 << 20}:
+    for change in {}, {"free": 400 << 20}, {"largest": 2200 << 10}:
         settings.update(DEFAULTS | change)
         counts.clear()
         found.append((lowlight.enhance(DARK, name, device="cuda"), counts["ops"]))

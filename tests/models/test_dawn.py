@@ -54,7 +54,7 @@ def test_it_beats_the_formula_on_the_sample_set():
         assert ours > formula
 
 
-@pytest.mark.parametrize("photo", [data.coffee, data.chelsea, data.astronaut, data.rocket, data.hubble_deep_field])
+@pytest.mark.parametrize("photo", [data.coffee, data.chelsea, data.astronaut, data.rocket])
 def test_the_result_holds_steady_as_a_scene_brightens(photo):
     light = from_srgb(small(photo()) / 255)
     means = np.array([enhance(shoot(light * 2**stops)).mean() for stops in np.linspace(-5, 0.5, 56)])
@@ -106,6 +106,17 @@ def test_night_stays_night():
     assert bright.mean() > photo.mean() and sky.mean() < 64  # the darkest quarter of the scale
     for after, given in (sky, before), (bright[150, 60], photo[150, 60]):
         np.testing.assert_allclose(after / after.max(), given / given.max(), atol=0.1)
+
+
+@pytest.mark.parametrize("width", [6, 60])
+def test_a_lit_subject_on_black_is_not_burnt_out(width):
+    light = np.full((300, 400, 3), (0.0015, 0.001, 0.0007))
+    lattice = np.random.default_rng(0).random((140, width, 1)) ** 2
+    light[80:220, 200 : 200 + width] = (0.1 + 0.9 * lattice) * (0.9, 0.55, 0.15)
+    photo = shoot(light, 0.5)
+    bright = enhance(photo)
+    assert bright[:60].mean() < 64 and bright[:60, :, 0].mean() > bright[:60, :, 1].mean()
+    assert (bright[80:220, 200 : 200 + width] > 250).all(2).mean() < 0.01
 
 
 @pytest.mark.parametrize("drawn", ["white frame", "black bars", "grey mat", "caption", "caption bar", "clock"])

@@ -28,6 +28,7 @@ class Description(NamedTuple):
     contrast: torch.Tensor  # the brightest quarter over the darkest 30 %
     peak: torch.Tensor  # the highlights, without the brightest lamps, over the mean
     highlights: torch.Tensor  # their own level
+    lamps: torch.Tensor  # the level of the brightest cells
     floor: torch.Tensor  # the level of the darkest cells
 
 
@@ -54,10 +55,11 @@ def describe(scene: Scene, metered: torch.Tensor) -> Description:
         1.5 * metered.log() - 2,
     ]
     dark, _, bright = (thirds[:, :1, :, None] + FLOOR / 3).split(1, 2)
-    highlights, floor = (lift(band[..., None], 1 / metered) for band in (brightest[..., 1:2], darkest[..., :1]))
+    highlights, lamps = scene.bands(scene.colours.amax(1, keepdim=True), BRIGHTEST)[..., 1:, None].split(1, 2)
+    floor = lift(darkest[..., :1, None], 1 / metered)
     peak = scene.bands(highest, BRIGHTEST)[..., 1:2, None] / scene.mean(standard).clamp(min=1e-4)
     features = torch.cat([part.flatten(1) for part in steady + others], 1)
-    return Description(features, bright / dark, peak, highlights, floor)
+    return Description(features, bright / dark, peak, highlights, lamps, floor)
 
 
 def _at_standard_exposure(scene: Scene) -> torch.Tensor:

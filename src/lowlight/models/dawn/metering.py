@@ -14,7 +14,8 @@ MOST_GAIN = 128.0  # it takes one grey level to a third of white
 FRAME_SHARE, FRAME_TOLERANCE, FRAME_FLOOR = 0.7, 0.012, 0.1 / 255
 FRAME_GRAIN = 0.025  # within a cell, as a share of its level: a plain wall has more
 # Lettering has hard edges within a cell, and is many times as bright as the scene between these two quantiles.
-LETTERING_CONTRAST, LETTERING_RATIO, LIGHT_PARTS = (0.4, 0.6), (2.2, 3.2), (0.75, 0.9)
+LETTERING_CONTRAST, LETTERING_RATIO, LIGHT_PARTS = (0.55, 0.7), (2.2, 3.2), (0.75, 0.9)
+LETTERING_BAND = 0.2  # of the height, at the top and the bottom. Between them, a bright shape is the subject.
 LEAST_WEIGHT = 1e-4  # so that a photo that is all frame still has a mean
 
 
@@ -70,7 +71,8 @@ def survey(photos: torch.Tensor) -> Scene:
     frame = _frame(colours, highest - lowest <= FRAME_GRAIN * highest)
     light = _without(colours, frame).bands(colours.amax(1, keepdim=True), LIGHT_PARTS)[..., None]
     lettering = ramp(highest - lowest, *LETTERING_CONTRAST) * ramp(highest / light.clamp(min=1e-3), *LETTERING_RATIO)
-    return _without(colours, frame.maximum(lettering))
+    from_middle = (torch.arange(CELLS, device=photos.device)[:, None] - (CELLS - 1) / 2).abs() / CELLS
+    return _without(colours, frame.maximum(lettering * (from_middle > 0.5 - LETTERING_BAND)))
 
 
 def ramp(x: torch.Tensor, start: float, end: float) -> torch.Tensor:

@@ -26,7 +26,10 @@ TOLERANCE = 0.03  # a photo whose mean is this near its aim is left alone. It is
 BACKLIT = (4.0, 5.7)  # the brightest quarter over the darkest 30 %, over which the shadows come to be opened
 DAYLIGHT = (0.29, 0.36)  # with an aim under this it is night, and the shadows stay shut
 # How far past white an aim may take the highlights, were there no shoulder: as a rule, and to reach a low-key mean.
-OVERSHOOT, LOW_KEY = (1.4, 2.2), 0.28
+OVERSHOOT, LOW_KEY_OVERSHOOT = 1.4, 3.0
+# Lamps that are many times the mean show a lit subject on black. The aim is at most (this / that ratio) ** 1.5.
+LAMP_RATIO = 8.5
+LOW_KEY = 0.28  # the least aim, unless those forbid it. Under it the look fades, as it was learnt on brighter results.
 FINISHED = (0.65, 0.95)  # highlights this bright show that the photo has a look of its own, so ours fades out
 VEIL = 0.5  # the share of the darkest cells' level that is taken for glare
 OPENING = 1.7  # the log gain in the deepest shadows of a backlit photo
@@ -69,15 +72,16 @@ class Policy(nn.Module):
         aim = (self.aim(seen[:, : features.STEADY]) / 2 + math.log(odds(MID_GREY))).sigmoid()[..., None, None]
         backlit = ramp(found.contrast.log(), *map(math.log, BACKLIT)) * ramp(aim.detach(), *DAYLIGHT)
         opening = OPENING * (backlit * min(shadows, 1) + max(shadows - 1, 0) * FURTHER_OPENING)
-        aim = aim.clamp(min=LOW_KEY).minimum(
-            torch.full_like(aim, LOW_KEY).clamp(*(most / found.peak.clamp(min=1) for most in OVERSHOOT))
-        )
-        need = ramp(_log_gain(scene.mean(scene.colours), aim), *NEEDY)
+        mean = scene.mean(scene.colours)
+        highlights, lamps = (level.clamp(min=1e-6) / mean.clamp(min=1e-6) for level in (found.highlights, found.lamps))
+        most = (LOW_KEY_OVERSHOOT / highlights).minimum((LAMP_RATIO / lamps) ** 1.5)
+        aim = aim.minimum(OVERSHOOT / found.peak.clamp(min=1)).clamp(min=LOW_KEY).minimum(most)
+        need = ramp(_log_gain(mean, aim), *NEEDY)
 
         black, cast, steps, saturation, keep = self.look(seen)[..., None, None].split(OUTPUTS, 1)
         black = functional.softplus(torch.lerp(black.mean(1, keepdim=True), black, CAST).tanh(), beta=20)
         finished = ramp(found.highlights, *FINISHED)
-        look = need * (1 - finished)
+        look = need * (1 - finished) * ramp(aim.detach(), LOW_KEY / 2, LOW_KEY)
         # A gain that the look does not answer for would turn a veil in the blacks into fog.
         veil = VEIL * found.floor * (need - look).maximum(1 - (-opening).exp())
         tone = Tone(
