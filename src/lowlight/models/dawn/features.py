@@ -56,6 +56,8 @@ def describe(scene: Scene, metered: torch.Tensor) -> Description:
     ]
     dark, _, bright = (thirds[:, :1, :, None] + FLOOR / 3).split(1, 2)
     highlights, lamps = scene.bands(scene.colours.amax(1, keepdim=True), BRIGHTEST)[..., 1:, None].split(1, 2)
+    if scene.lines is not None:
+        lamps = lamps.maximum(scene.bands(scene.lines, BRIGHTEST[-2:])[..., None])
     floor = lift(darkest[..., :1, None], 1 / metered)
     peak = scene.bands(highest, BRIGHTEST)[..., 1:2, None] / scene.mean(standard).clamp(min=1e-4)
     features = torch.cat([part.flatten(1) for part in steady + others], 1)

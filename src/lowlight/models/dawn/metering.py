@@ -1,6 +1,6 @@
 """What `dawn` looks at before it changes a photo: a grid of cells, without frames, captions and clocks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch.nn import functional
@@ -25,6 +25,7 @@ class Scene:
 
     colours: torch.Tensor
     weights: torch.Tensor
+    lines: torch.Tensor | None = None  # N×1×H×W: each cell's brightest row or column, as its mean hides a thin light
 
     @classmethod
     def whole(cls, colours: torch.Tensor) -> "Scene":
@@ -72,7 +73,9 @@ def survey(photos: torch.Tensor) -> Scene:
     light = _without(colours, frame).bands(colours.amax(1, keepdim=True), LIGHT_PARTS)[..., None]
     lettering = ramp(highest - lowest, *LETTERING_CONTRAST) * ramp(highest / light.clamp(min=1e-3), *LETTERING_RATIO)
     from_middle = (torch.arange(CELLS, device=photos.device)[:, None] - (CELLS - 1) / 2).abs() / CELLS
-    return _without(colours, frame.maximum(lettering * (from_middle > 0.5 - LETTERING_BAND)))
+    scene = _without(colours, frame.maximum(lettering * (from_middle > 0.5 - LETTERING_BAND)))
+    grey = samples.mean(2, keepdim=True).unflatten(1, (SAMPLES, SAMPLES))
+    return replace(scene, lines=grey.mean(1).maximum(grey.mean(2)).amax(1))
 
 
 def ramp(x: torch.Tensor, start: float, end: float) -> torch.Tensor:
