@@ -169,7 +169,7 @@ def test_weights_that_were_trained_on_the_scenes_are_marked_in_every_table(put_p
     network = ENHANCERS["dawn"].load()(ENHANCERS["dawn"].weights())
     training = {"preset": "quick", "steps": 1, "data": "bsds500, lol (paired)"}
     Path("mine.safetensors").write_bytes(weights.encode(network, method="dawn", training=training))
-    results = lowlight.benchmark("lol", ["dawn", "mine=dawn@mine.safetensors"], out="out")
+    results = lowlight.benchmark("lol", ["ours=progretinex", "mine=dawn@mine.safetensors"], out="out")
     shipped, mine = pd.read_csv("out/summary.csv").itertuples()
     assert mine.saw_scenes == "pairs" and pd.isna(shipped.saw_scenes)
     assert mine.params == sum(parameter.numel() for parameter in network.parameters()) and mine.gflops > 0
