@@ -9,8 +9,10 @@ from lowlight import read_image, write_image
 from lowlight.data.encoding import encode_image
 from lowlight.datasets import load_dataset
 from lowlight.synth import Camera, calibrate, darken, load_camera
+from lowlight.synth.calibration.masking import usable_units
 from lowlight.synth.calibration.reading import read_file, read_photo
 from lowlight.synth.calibration.report import _poor_fit, calibrate_files
+from lowlight.synth.calibration.sharpness import softness
 from lowlight.synth.camera.drawing import draw_captures
 
 REDUCED = Camera(
@@ -107,6 +109,13 @@ def test_what_is_not_the_picture_is_ignored(scenes, kind):
     assert found.means.mean() == pytest.approx(plain.means.mean(), rel=0.1)
     assert found.means.min() > 0 and found.means.max() < 1.1 * plain.means.max()
     assert found.softness == pytest.approx(plain.softness, abs=0.2)
+
+
+def test_a_letterbox_adds_no_edge_to_the_softness(scenes):
+    """Bars also hide some true edges, so the reference has the same units, with the scene in place of the bars."""
+    photo, bars = darken(scenes[1], REDUCED, exposure=0.05, seed=0), ((70, 70), (0, 0), (0, 0))
+    expected = softness(np.pad(photo, bars, "reflect"), usable_units(boxed := np.pad(photo, bars)))
+    assert read_photo(boxed).softness == pytest.approx(expected, abs=0.01)  # no filter reaches across a unit
 
 
 def test_it_says_what_the_photos_cannot_tell(toolkit, scenes, rough_calibration):

@@ -117,9 +117,9 @@ def test_only_the_image_of_an_untyped_sample_changes(views):
 def test_no_stage_moves_the_picture(scenes):
     scene = scenes[0][64:192, 160:288]
     for seed in range(12):
-        low = darken(scene, seed=seed, exposure=0.3, motion_blur=(0, 6))
+        low = darken(scene, seed=seed, exposure=0.3, motion_blur=(0, 6), uneven_light=0)  # which biases the measure
         shift, *_ = phase_cross_correlation(*(x.mean(2) for x in (scene, low)), upsample_factor=20, normalization=None)
-        assert np.abs(shift).max() < 0.3
+        assert np.abs(shift).max() < 0.25  # a stage that is off centre moves it by at least twice this
 
 
 def test_samples_differ_and_the_frames_of_a_clip_only_in_their_noise():
