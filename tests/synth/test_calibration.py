@@ -111,9 +111,10 @@ def test_what_is_not_the_picture_is_ignored(scenes, kind):
     assert found.softness == pytest.approx(plain.softness, abs=0.2)
 
 
-def test_a_letterbox_adds_no_edge_to_the_softness(scenes):
+@pytest.mark.parametrize("sides", [((70, 70), (0, 0)), ((79, 81), (0, 0)), ((0, 0), (47, 40)), ((15, 15), (3, 3))])
+def test_a_letterbox_adds_no_edge_to_the_softness(scenes, sides):
     """Bars also hide some true edges, so the reference has the same units, with the scene in place of the bars."""
-    photo, bars = darken(scenes[1], REDUCED, exposure=0.05, seed=0), ((70, 70), (0, 0), (0, 0))
+    photo, bars = darken(scenes[1], REDUCED, exposure=0.05, seed=0), (*sides, (0, 0))
     expected = softness(np.pad(photo, bars, "reflect"), usable_units(boxed := np.pad(photo, bars)))
     assert read_photo(boxed).softness == pytest.approx(expected, abs=0.01)  # no filter reaches across a unit
 

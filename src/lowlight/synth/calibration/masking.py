@@ -29,12 +29,19 @@ def usable_units(photo: np.ndarray, alpha: np.ndarray | None = None) -> np.ndarr
     # In a bright photo, noise alone may reach white in one channel.
     coloured = (brightest.max(2) >= BURNT) & (np.median(photo[::8, ::8]) < DARK)
     foreign = constant | white | coloured
+    # A bar ends somewhere within the next line of units.
+    foreign[_with_neighbours(constant.all(1))] = True
+    foreign[:, _with_neighbours(constant.all(0))] = True
     # A border may be thinner than a unit.
     foreign[_blank_lines(photo, rows)] = True
     foreign[:, _blank_lines(photo.swapaxes(0, 1), columns)] = True
     if alpha is not None:
         foreign |= shares(~solid(alpha)) > 0
     return cv2.dilate(foreign.astype(np.uint8), np.ones((3, 3), np.uint8)) == 0
+
+
+def _with_neighbours(marked: np.ndarray) -> np.ndarray:
+    return np.convolve(marked, np.ones(3))[1:-1] > 0
 
 
 def _blank_lines(photo: np.ndarray, count: int) -> list[int]:
