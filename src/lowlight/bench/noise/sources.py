@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 
 import cv2
 import numpy as np
+import torch
 
 from ...data.images import read_image
 from ...datasets import Item
@@ -57,8 +58,9 @@ def added(target: str, *, clipped: bool = False) -> Callable[[Item, Settings], I
 
 
 def white(clean: np.ndarray, sigma: float, rng: np.random.Generator) -> np.ndarray:
-    noise = rng.standard_normal(clean.shape, np.float32)
-    noise *= np.float32(sigma)
+    noise = np.empty(clean.shape, np.float32)
+    # torch draws twice as fast as NumPy, and drawing is most of a quick estimator's benchmark.
+    torch.from_numpy(noise).normal_(0, sigma, generator=torch.Generator().manual_seed(int(rng.integers(2**32))))
     return noise
 
 
