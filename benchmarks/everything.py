@@ -37,7 +37,7 @@ from lowlight.methods import ENHANCERS, ESTIMATORS
 SIZES = {1: (480, 640), 10: (1518, 2024)}
 PHOTOS, FRAMES, STEPS, PATCHES = 6, 25, 10, 25_000  # all but the photos are ten times as many in the larger input
 WARM_UP_SIDE = 160
-REPEAT_COMMAND_UNDER, REPEAT_FUNCTION_FOR, MOST_REPEATS = 2.0, 0.5, 12  # seconds, seconds and calls
+REPEAT_COMMAND_UNDER, REPEAT_FUNCTION_FOR, MOST_REPEATS = 4.0, 0.5, 12  # seconds, seconds and calls
 EXPERIMENTS = ("transfer", "denoise", "ablation nai2", "ablation progretinex")
 # These differ from another entry by a constant. Those that differ only in their weights are found by `enhancers`.
 TWINS = ("npe:literal", "pairlie:lol", "retinexdip:stretched", "cidnet:plain")
