@@ -13,10 +13,18 @@ from .methods import Method, MethodLike, get_enhancer, importable
 from .methods.loading import load_method, takes_tensors, working_device
 from .ops.networks import call_padded, check_size, first_output
 from .ops.tiles import pad_to_multiple, tiled, within_memory
-from .support.arrays import FAR_PAST_WHITE, LUMA, check_image, convert
+from .support.arrays import FAR_PAST_WHITE, LUMA, check_image
 from .support.devices import CPU, pick_device
 from .support.errors import UserError
-from .support.tensors import check_batch, evaluating, share_pixels, to_array, to_tensor
+from .support.tensors import (
+    check_batch,
+    evaluating,
+    repeatable_convolutions,
+    share_pixels,
+    to_array,
+    to_image,
+    to_tensor,
+)
 
 Image = TypeVar("Image", np.ndarray, torch.Tensor)
 
@@ -71,16 +79,13 @@ def enhance_arrays(
     for image in images:
         check_image(image)
         enhancer.check_size(*image.shape[:2])
+    place, own = working_device(enhancer, device), images[0].dtype
     # As floats, a large photo takes more memory than all the rest of the work.
-    lean = working_device(enhancer, device) == CPU and getattr(load_method(enhancer, CPU), "takes_integers", False)
-    own = images[0].dtype
+    lean = place == CPU and getattr(load_method(enhancer, CPU), "takes_integers", False)
     lean = lean and own.kind == "u" and all(image.dtype == own and image.ndim == 3 for image in images)
-    tensors = [share_pixels(image) if lean else to_tensor(image) for image in images]
-    bright = _run(enhancer, torch.cat(tensors) if len(images) > 1 else tensors[0], device, settings).cpu()
-    return [
-        np.ascontiguousarray(convert(to_array(result), image.dtype)).reshape(image.shape)
-        for image, result in zip(images, bright.split(1), strict=True)
-    ]
+    tensors = [share_pixels(image) if lean else to_tensor(image, place) for image in images]
+    bright = _run(enhancer, torch.cat(tensors) if len(images) > 1 else tensors[0], device, settings)
+    return [to_image(one, image.dtype).reshape(image.shape) for image, one in zip(images, bright.split(1), strict=True)]
 
 
 def load_enhancer(enhancer: Method, device: torch.device, **settings: float | None) -> Callable[..., Any]:
@@ -108,7 +113,7 @@ def _run(
     lowest, highest = dark.permute(0, 2, 3, 1).aminmax()
     dark = (dark if lowest >= 0 and highest <= 1 else dark.clamp(0, 1)).expand(-1, 3, -1, -1)
     dark = pad_to_multiple(dark, enhancer.multiple, at_least=enhancer.min_side)
-    with importable(enhancer.home), evaluating(function):
+    with importable(enhancer.home), evaluating(function), repeatable_convolutions():
         bright = within_memory(functools.partial(_call, enhancer, function), dark)
     if (mean := bright.mean()).isnan():
         raise UserError(f"{enhancer.name} returned NaN for this image: check its weights, or use another method")

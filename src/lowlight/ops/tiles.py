@@ -14,6 +14,7 @@ from ..support.devices import free_memory
 from ..support.errors import out_of_memory
 
 BYTES_PER_PIXEL = 4096  # a thousand planes of features at once, which few networks pass
+MOST_PIXELS = 2**31 // 512  # some CUDA kernels index with 32 bits, and features may have this many planes
 FINEST = 8  # a tile shrinks to this fraction of its side on a CPU, which must still be a multiple of any stride
 SMALLEST_BUDGET = 32**2
 
@@ -33,7 +34,7 @@ def within_memory(function: Callable[[torch.Tensor], torch.Tensor], batch: torch
     If memory runs out, the images go one by one, and then in ever smaller tiles.
     """
     free = free_memory(batch.device)
-    budget = _Budget(None if free is None else free // BYTES_PER_PIXEL)
+    budget = _Budget(None if free is None else min(free // BYTES_PER_PIXEL, MOST_PIXELS))
     token = _budget.set(budget)
     try:
         while True:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from .arrays import check_layout, check_range, to_float
+from .arrays import check_layout, check_range, convert, to_float, white_level
 from .errors import UserError
 
 
@@ -22,6 +22,9 @@ def resident(values: tuple, device: torch.device) -> torch.Tensor:
 def to_tensor(image: np.ndarray, device: torch.device | str = "cpu", dtype: type = np.float32) -> torch.Tensor:
     """H×W or H×W×3 -> 1×C×H×W floats on 0..1, channels-last in memory. It may share memory with `image`."""
     check_layout(image)
+    if image.dtype.kind == "u" and dtype == np.float32 and torch.device(device).type == "cuda":
+        sent = share_pixels(image).to(device)  # fewer bytes, and no pass over them on the host
+        return sent.float().div_(resident((white_level(image.dtype),), sent.device))  # a plain number would round twice
     return share_pixels(to_float(image, dtype)).to(device)
 
 
@@ -33,6 +36,17 @@ def share_pixels(image: np.ndarray) -> torch.Tensor:
 def to_array(batch: torch.Tensor) -> np.ndarray:
     """1×C×H×W -> H×W×C floats on the host."""
     return batch[0].detach().permute(1, 2, 0).cpu().numpy()
+
+
+def to_image(batch: torch.Tensor, dtype: np.dtype) -> np.ndarray:
+    """1×C×H×W that lies within its range -> a contiguous H×W×C of this type on the host."""
+    if not batch.is_cuda:
+        return np.ascontiguousarray(convert(to_array(batch), dtype))
+    # NumPy asks for huge pages and torch does not. Faulting in small ones takes longer than the copy.
+    image = np.empty((*batch.shape[2:], batch.shape[1]), dtype if dtype.kind == "u" else np.float32)
+    target = share_pixels(image)
+    target.copy_(as_type(batch, target.dtype))
+    return convert(image, dtype)
 
 
 def check_batch(batch: torch.Tensor) -> None:
@@ -67,6 +81,16 @@ def repeatable() -> Iterator[None]:
         yield
     finally:
         torch.use_deterministic_algorithms(before[0], warn_only=before[1])
+
+
+@contextmanager
+def repeatable_convolutions() -> Iterator[None]:
+    """The part of `repeatable` that inference needs: cuDNN's quickest transposed convolutions add in no fixed order."""
+    before, torch.backends.cudnn.deterministic = torch.backends.cudnn.deterministic, True
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.deterministic = before
 
 
 @contextmanager

@@ -4,10 +4,13 @@ It has no weights: two networks are fitted to each image, to turn fixed noise in
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import torch
 from torch import nn
 from torch.nn import functional
+
+from ...support.tensors import repeatable
 
 REFLECTANCE_WIDTHS, LIGHT_WIDTHS = (8, 16, 32, 64, 128), (8, 16, 32, 64)
 LEARNING_RATE, SLOPE = 0.01, 0.2
@@ -24,13 +27,20 @@ def enhance(images: torch.Tensor, *, steps: int = 300, side: int = 512, stretche
     """
     bright = []
     for image in images.split(1):
-        small = functional.interpolate(image, (side, side), mode="bilinear", antialias=True)
-        light = functional.interpolate(fit_illumination(small, steps), image.shape[2:], mode="bicubic", antialias=True)
+        # The fit magnifies any difference of rounding, and a GPU's quickest kernels add in no fixed order.
+        with repeatable() if image.is_cuda else nullcontext():
+            light = fit_illumination(_resize(image, (side, side), "bilinear"), steps)
+        light = _resize(light, image.shape[2:], "bicubic")
         if stretched:
             low, high = light.aminmax()
             light = torch.where(high - low > GREY_LEVEL, (light - low) / (high - low), light)
         bright.append(image / light.amax(1, keepdim=True).clamp(GREY_LEVEL, 1).sqrt())
     return torch.cat(bright)
+
+
+def _resize(image: torch.Tensor, size: Sequence[int], mode: str) -> torch.Tensor:
+    """On the host, since CUDA's kernel refuses a large reduction."""
+    return functional.interpolate(image.cpu(), size, mode=mode, antialias=True).to(image.device)
 
 
 @torch.enable_grad()
