@@ -1,19 +1,20 @@
 """`lowlight.train` beside the loop that a researcher would write, for one U-Net on the same pairs.
 
-Usage: python benchmarks/training.py [STEPS]. The plain loop holds the photos in memory too, and does not validate or
-write checkpoints.
+Usage: python benchmarks/training.py [STEPS] [DEVICE]. The plain loop holds the photos in memory too, and does not
+validate or write checkpoints.
 """
 
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 import torch
 
 import lowlight
 from lowlight.models.unet import UNet
-from lowlight.support.devices import has_fast_bfloat16
+from lowlight.support.devices import has_fast_bfloat16, synchronize
 
 CROP, BATCH = 128, 8
 
@@ -37,30 +38,32 @@ class Crops(torch.utils.data.Dataset):
         return torch.from_numpy(crop.copy()).permute(2, 0, 1).div(255).split(3)
 
 
-def plain(steps, mixed=False):
-    optimizer = torch.optim.Adam((network := build()).parameters(), 2e-4)
+def plain(steps, device="cpu", mixed=False):
+    optimizer = torch.optim.Adam((network := build().to(device)).parameters(), 2e-4)
     for low, clean in torch.utils.data.DataLoader(Crops(steps * BATCH), BATCH):
-        with torch.autocast("cpu", torch.bfloat16, enabled=mixed):
-            loss = (network(low) - clean).abs().mean()
+        with torch.autocast(device, torch.bfloat16, enabled=mixed):
+            loss = (network(low.to(device)) - clean.to(device)).abs().mean()
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
 
 
-def ours(steps):
+def ours(steps, device="cpu"):
     with tempfile.TemporaryDirectory() as out:
-        lowlight.train(build, "sample", steps=steps, crop=CROP, batch=BATCH, out=out, device="cpu")
+        lowlight.train(build, "sample", steps=steps, crop=CROP, batch=BATCH, out=out, device=device)
 
 
 if __name__ == "__main__":
     steps, seconds = int(sys.argv[1]) if sys.argv[1:] else 100, {}
+    device = sys.argv[2] if sys.argv[2:] else "cpu"
     runs = {"lowlight.train": ours, "a plain loop": plain}
-    if has_fast_bfloat16(torch.device("cpu")):
-        runs["a plain loop in bfloat16"] = lambda steps: plain(steps, mixed=True)
+    if has_fast_bfloat16(torch.device(device)):
+        runs["a plain loop in bfloat16"] = partial(plain, mixed=True)
     for name, run in runs.items():
-        run(2)
+        run(2, device)
         start = time.perf_counter()
-        run(steps)
+        run(steps, device)
+        synchronize(torch.device(device))
         seconds[name] = time.perf_counter() - start
     for name, taken in seconds.items():
-        print(f"{name:26}{1000 * taken / steps:6.0f} ms a step{taken / seconds['lowlight.train']:6.2f}×")
+        print(f"{name:26}{1000 * taken / steps:6.1f} ms a step{taken / seconds['lowlight.train']:6.2f}×")

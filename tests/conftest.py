@@ -39,7 +39,8 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     torch.default_generator.manual_seed(0)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LOWLIGHT_DATA", str(tmp_path_factory.mktemp("home")))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    (cache := tmp_path_factory.getbasetemp() / "cache").mkdir(exist_ok=True)  # or torch warns, on a GPU
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
 
 
 @pytest.fixture

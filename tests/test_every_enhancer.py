@@ -10,6 +10,7 @@ from skimage import data
 from lowlight import enhance
 from lowlight.methods import ENHANCERS
 from lowlight.metrics import psnr
+from lowlight.support.devices import pick_device
 
 CHEAP = {"retinexdip": {"steps": 2, "side": 64}}
 DARK = data.astronaut()[60:105, 200:253] // 6
@@ -52,12 +53,12 @@ def test_16_bits_keep_their_depth(method):
 
 def test_a_batch_is_its_images_one_by_one(method):
     images = [DARK.astype(np.float32) / 255, DARK[::-1].astype(np.float32) / 100]
-    batch = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2).contiguous()
+    batch = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2).contiguous().to(pick_device())
     before = batch.clone()
     bright = enhance(batch, method)
     assert (bright.shape, bright.dtype, bright.requires_grad) == (batch.shape, batch.dtype, False)
     assert torch.equal(batch, before)
-    for image, result in zip(images, bright, strict=True):
+    for image, result in zip(images, bright.cpu(), strict=True):
         assert psnr(result.permute(1, 2, 0).numpy(), enhance(image, method)) > SAME
 
 

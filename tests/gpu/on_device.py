@@ -20,9 +20,11 @@ from lowlight.data import catalogue
 from lowlight.methods import ENHANCERS, ESTIMATORS
 from lowlight.metrics import psnr
 from lowlight.models import supervised
+from lowlight.ops.tiles import tiled, within_memory
 from lowlight.support.devices import pick_device
 from lowlight.support.tensors import to_tensor
-from lowlight.training import loop
+from lowlight.training import graphs, loop
+from lowlight.training.checkpoints import copy_weights
 from lowlight.training.data import TrainingData
 from lowlight.training.phases import Objective, Phase, adam, muon
 
@@ -40,6 +42,7 @@ def new_device(monkeypatch):
     monkeypatch.setitem(denoise.PRESETS, "quick", (denoise.Budget(2, 2, 20), 1, 128))
     monkeypatch.setitem(progretinex.PRESETS, "quick", (progretinex.Budget(2, 2, 2), 1, 64))
     monkeypatch.setitem(transfer.PRESETS, "quick", ((8,), 2, 1))
+    monkeypatch.setattr(graphs, "PLAIN_STEPS", 1)
     settings.update(DEFAULTS)
     counts.clear()
 
@@ -108,6 +111,22 @@ def test_a_training_step_never_waits_and_needs_no_float64(name, capability):
         assert asked["waits"] == 0 < asked["uploads"] <= 3
 
 
+@pytest.mark.parametrize(("name", "capability"), [*((name, (9, 0)) for name in OURS), ("dawn", (7, 5))], ids=str)
+def test_a_replayed_training_gives_the_same_weights_with_fewer_launches(name, capability):
+    settings.update(capability=capability, tf32=False)  # the rounding makes copies, which a replay would not renew
+    found = []
+    for replayable in True, False:
+        torch.manual_seed(0)
+        network, phases = resolve_name(ENHANCERS[name].recipe)("quick", TrainingData())
+        counts.clear()
+        phases = [replace(one, steps=6, batch_size=2, replayable=replayable and one.replayable) for one in phases]
+        state = loop.fit(network, phases, checkpoint=None, identity={}, device=CUDA)
+        found.append((state.history, copy_weights(network), counts["ops"]))
+    (history, weights, ops), (plain_history, plain_weights, plain_ops) = found
+    torch.testing.assert_close(weights, plain_weights, rtol=0, atol=0)
+    assert history == plain_history and ops < plain_ops
+
+
 def test_a_training_step_uploads_only_what_its_loss_uses():
     lowlight.synth.synthesize("patches.h5", images="sample", camera="generic", n=50)
     network, (phase,) = supervised.plan(nn.Conv2d(3, 3, 1), "quick", TrainingData(["patches.h5"]), loss="l1+ssim")
@@ -166,6 +185,17 @@ def test_a_large_image_is_one_tile_on_a_large_gpu():
     assert asked[2][0] < 1.1 * asked[1][0] and asked[2][1] == 1
 
 
+def test_no_tile_outgrows_32_bit_indices_however_large_the_gpu():
+    settings["free"], sizes = 1 << 40, []
+
+    def note_size(piece):
+        sizes.append(piece.numel())
+        return piece
+
+    within_memory(lambda batch: tiled(note_size, batch, tile=64, margin=8), torch.zeros(2, 1, 2000, 2000).to(CUDA))
+    assert len(sizes) > 1 and 512 * max(sizes) <= 2**31
+
+
 def test_a_batch_that_does_not_fit_goes_one_by_one_and_an_image_that_does_not_says_so(toolkit):
     network = nn.Sequential(nn.Conv2d(3, 32, 1), nn.Conv2d(32, 3, 1))
     batch = torch.rand(4, 3, 64, 64, generator=torch.Generator().manual_seed(0)).to(CUDA)
@@ -185,6 +215,12 @@ def test_auto_passes_over_a_gpu_without_kernels(toolkit, capability):
     assert done.status == 0 == counts["ops"]
     assert "Device: CPU" in done.err and "no kernels for the pretend GPU" in done.err
     assert toolkit("noise", "a.png", "--device", "cuda").refused("no kernels", "--device cpu")
+
+
+def test_more_ranks_than_gpus_are_refused(toolkit, monkeypatch):
+    for name, value in {"RANK": "0", "LOCAL_RANK": "0", "WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2"}.items():
+        monkeypatch.setenv(name, value)
+    assert toolkit("train", "dawn", "--preset", "quick").refused("1 GPU for 2 processes")
 
 
 def test_each_timing_names_where_the_method_ran(toolkit, put_pairs):

@@ -13,7 +13,7 @@ REAL_DATA = os.environ.get("LOWLIGHT_DATA", "")
 
 
 @pytest.mark.skipif(not torch.backends.cuda.is_built(), reason="needs the CUDA build of torch")
-@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a real GPU: run benchmarks/gpu.py")
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a real GPU")
 @pytest.mark.parametrize("part", ["train", "not train"])
 def test_on_a_simulated_gpu(part, tmp_path):
     path = os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")]))

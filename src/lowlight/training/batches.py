@@ -20,17 +20,18 @@ class Batch(Mapping[str, torch.Tensor]):
     """
 
     def __init__(self, arrays: Mapping[str, np.ndarray], device: torch.device) -> None:
-        self._arrays, self._device = arrays, device
-        self._sent: dict[str, torch.Tensor] = {}
+        self._arrays, self.device = arrays, device
+        self.shapes = tuple((name, array.shape) for name, array in arrays.items())
+        self.sent: dict[str, torch.Tensor] = {}
 
     def __getitem__(self, name: str) -> torch.Tensor:
-        if name not in self._sent:
+        if name not in self.sent:
             array = self._arrays[name]
             tensor = torch.from_numpy(to_float(array) if array.ndim == 4 else array)
-            pinned = self._device.type == "cuda"
-            tensor = (tensor.pin_memory() if pinned else tensor).to(self._device, non_blocking=pinned)
-            self._sent[name] = tensor.permute(0, 3, 1, 2) if array.ndim == 4 else tensor
-        return self._sent[name]
+            pinned = self.device.type == "cuda"
+            tensor = (tensor.pin_memory() if pinned else tensor).to(self.device, non_blocking=pinned)
+            self.sent[name] = tensor.permute(0, 3, 1, 2) if array.ndim == 4 else tensor
+        return self.sent[name]
 
     def __contains__(self, name: object) -> bool:
         return name in self._arrays

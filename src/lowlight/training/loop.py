@@ -22,10 +22,13 @@ from ..support.tensors import evaluating, seeded
 from . import checkpoints, ranks, validation
 from .batches import Batch
 from .checkpoints import State, Tensors, copy_weights
+from .graphs import Descent, Replayed
+from .muon import Muon
 from .phases import Objective, Phase
 
 CHECKPOINT_SECONDS = 30.0
 LOG_STEPS = 50  # reading the losses waits for the device, so it is done this seldom
+MOST_DRAWERS = 4  # threads. More of them only take the interpreter's lock from the one that feeds the device.
 FIRST_SCALE, SCALE_GROWTH = 2.0**16, 2 ** (1 / 2000)  # as in torch's GradScaler
 
 
@@ -100,6 +103,11 @@ def _run_phase(
         for optimizer, saved in zip(optimizers, state.optimizers, strict=True):
             optimizer.load_state_dict(saved)
     scale = torch.full((), first_scale, device=device) if mixed and half == torch.float16 else None
+    descents: list[Descent] = []
+    for objective, optimizer in zip(phase.objectives, optimizers, strict=True):
+        descend = partial(_descend, objective, optimizer, half if mixed else None, scale)
+        replayed = phase.replayable and device.type == "cuda" and ranks.rank_count() == 1
+        descents.append(Replayed(descend, objective.module) if replayed else descend)
     stream = seed, ranks.own_rank()
     unread: list[tuple[str, int, torch.Tensor]] = []  # each objective's name, step and loss, still on the device
 
@@ -119,19 +127,18 @@ def _run_phase(
         state.network, state.loss_scale = copy_weights(network), None if scale is None else scale.item()
         state.optimizers = [optimizer.state_dict() for optimizer in optimizers]
 
-    workers = ranks.own_cores()
+    workers = min(ranks.own_cores(), MOST_DRAWERS)
     with ThreadPoolExecutor(workers) as pool, closing(ordered_map(pool, draw, steps, ahead=2 * workers)) as batches:
         for step, arrays in zip(steps, batches, strict=True):
             batch, done = Batch(arrays, device), step + 1 - first
-            for objective, optimizer in zip(phase.objectives, optimizers, strict=True):
+            for objective, optimizer, descent in zip(phase.objectives, optimizers, descents, strict=True):
                 if not objective.active(step - first):
                     continue
                 for group in optimizer.param_groups:
                     group["lr"] = optimizer.defaults["lr"] * objective.schedule((step - first) / phase.steps)
-                with torch.autocast(device.type, half, enabled=mixed), seeded(hash((*stream, step)) % 2**63):
-                    loss = objective.loss(batch)
-                _update(objective, optimizer, scale, loss)
-                unread.append((objective.name, step, loss.detach().float()))
+                with seeded(hash((*stream, step)) % 2**63):
+                    unread.append((objective.name, step, descent(batch)))
+                optimizer.step()
             state.step = step + 1
             if (check := validation.is_due(phase, done)) or done % LOG_STEPS == 0 or done == phase.steps:
                 log()
@@ -140,9 +147,16 @@ def _run_phase(
             yield settle
 
 
-def _update(
-    objective: Objective, optimizer: torch.optim.Optimizer, scale: torch.Tensor | None, loss: torch.Tensor
-) -> None:
+def _descend(
+    objective: Objective,
+    optimizer: torch.optim.Optimizer,
+    half: torch.dtype | None,
+    scale: torch.Tensor | None,
+    batch: Batch,
+) -> torch.Tensor:
+    """The batch's loss, with all of the step that does not depend on the learning rate."""
+    with torch.autocast(batch.device.type, half, enabled=half is not None):
+        loss = objective.loss(batch)
     parameters = [parameter for parameter in objective.module.parameters() if parameter.requires_grad]
     optimizer.zero_grad()
     (loss if scale is None else loss * scale).backward(inputs=parameters)
@@ -150,7 +164,9 @@ def _update(
     if scale is not None:
         _unscale([parameter.grad for parameter in parameters if parameter.grad is not None], scale)
     nn.utils.clip_grad_norm_(parameters, objective.clip)
-    optimizer.step()
+    if isinstance(optimizer, Muon):
+        optimizer.steer()
+    return loss.detach().float()
 
 
 def _unscale(gradients: Sequence[torch.Tensor], scale: torch.Tensor) -> None:

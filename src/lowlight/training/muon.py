@@ -19,7 +19,8 @@ class Muon(torch.optim.Optimizer):
         super().__init__(parameters, {"lr": lr, "momentum": momentum, "decay": decay})
 
     @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
+    def steer(self) -> None:
+        """Replace each gradient by the direction to move in. It needs no learning rate, so it can be replayed."""
         for group in self.param_groups:
             for parameter in group["params"]:
                 if (gradient := parameter.grad) is None:
@@ -27,7 +28,15 @@ class Muon(torch.optim.Optimizer):
                 mean = self.state[parameter].setdefault("mean", torch.zeros_like(parameter))
                 step = gradient.lerp(mean.lerp_(gradient, 1 - group["momentum"]), group["momentum"])
                 step = _orthogonalise(step.flatten(1)).view(step.shape) if step.ndim > 1 else BIAS_STEP * step.sign()
-                parameter.mul_(1 - group["lr"] * group["decay"]).sub_(step, alpha=group["lr"])
+                gradient.copy_(step)
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        """After `steer`."""
+        for group in self.param_groups:
+            for parameter in group["params"]:
+                if parameter.grad is not None:
+                    parameter.mul_(1 - group["lr"] * group["decay"]).sub_(parameter.grad, alpha=group["lr"])
 
 
 def _orthogonalise(matrix: torch.Tensor) -> torch.Tensor:

@@ -56,6 +56,7 @@ class Phase:
     objectives: Sequence[Objective]
     mixed_precision: bool = True
     channels_last: bool = True
+    replayable: bool = False  # every step runs the same kernels, with no value from the host but the batch
     helpers: Sequence[nn.Module] = ()  # such as critics: moved and checkpointed with the network, but not part of it
     # What validation reports beside the losses. One that has an objective's name is that loss, and saves a pass.
     figures: Callable[[Batch], Mapping[str, torch.Tensor]] = lambda _batch: {}

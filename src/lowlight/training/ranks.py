@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 import torch
 from torch import distributed, nn
 
-from ..support.devices import take_device
+from ..support.devices import take_device, usable_gpus
 from ..support.errors import UserError
 from ..support.executors import core_count
+from ..support.wording import counted
 
 Value = TypeVar("Value")
 
@@ -31,7 +32,11 @@ def rank_count() -> int:
 
 def own_cores() -> int:
     """This process's share of its machine's cores."""
-    return max(1, core_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    return max(1, core_count() // _local_count())
+
+
+def _local_count() -> int:
+    return int(os.environ.get("LOCAL_WORLD_SIZE", 1))
 
 
 @contextmanager
@@ -44,6 +49,8 @@ def joined(device: torch.device) -> Iterator[torch.device]:
     if distributed.is_initialized():  # the user's script made it, and will end it
         yield device
         return
+    if device.type == "cuda" and (gpus := len(usable_gpus())) < _local_count():  # NCCL cannot share one
+        raise UserError(f"this machine has {counted(gpus, 'GPU')} for {_local_count()} processes: start one for each")
     # Optimisers import this, and it keeps any group that exists by then. That group's threads can abort the exit.
     import_module("torch.distributed.nn")
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")

@@ -16,7 +16,7 @@ VALUE = DARK.max(2).ravel()
 
 
 def differences(side):
-    return sparse.diags([np.r_[-np.ones(side - 1), 0], np.ones(side - 1)], [0, 1])
+    return sparse.diags_array([np.r_[-np.ones(side - 1), 0], np.ones(side - 1)], offsets=[0, 1])
 
 
 D = sparse.vstack(

@@ -11,7 +11,8 @@ def difference_matrix(height, width):
     def along(side):
         return sparse.diags_array(1.0 * (np.arange(side) < side - 1)) @ (np.eye(side, k=1) - np.eye(side))
 
-    return sparse.vstack([sparse.kron(along(height), np.eye(width)), sparse.kron(np.eye(height), along(width))])
+    down, across = (along(height), sparse.eye_array(width)), (sparse.eye_array(height), along(width))
+    return sparse.vstack([sparse.kron(*down), sparse.kron(*across)])
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 9), (8, 1), (23, 31)])

@@ -89,7 +89,7 @@ def build(method: str, train: Dataset, budget: Budget) -> tuple[nn.Module, Seque
         return (_denoise(network, batch["low"]) - batch["clean"]).square().mean()
 
     objective = Objective("MSE", network, loss, muon(0.025) if budget.muon else adam(1e-4))
-    return network, [Phase(budget.steps, budget.batch, draw, [objective])]
+    return network, [Phase(budget.steps, budget.batch, draw, [objective], replayable=True)]
 
 
 def with_white_noise(crops: BatchSource) -> BatchSource:

@@ -18,7 +18,7 @@ from ...models.nai2.losses import noise_removal_loss, recovery_loss
 from ...models.nai2.network import Nai2, noise_level
 from ...models.nai2.recipe import RECIPES, Hyperparameters, alternating_phase
 from ...support.arrays import to_float
-from ...support.tensors import to_tensor
+from ...support.tensors import resident, to_tensor
 from ...training.batches import Batch, random_crops
 from ...training.phases import Phase, cosine, muon
 from ..runner import Row
@@ -106,7 +106,7 @@ def build(
     """NAI2's alternating phase, with the variant's losses."""
     network = Nai2(recipe.widths, recipe.gate, recipe.lifted, **variant.network)
     photos = [case.low for case in train.load()]
-    typical = None if variant.adaptive else torch.cat([noise_level(to_tensor(photo)) for photo in photos]).mean()
+    typical = None if variant.adaptive else torch.cat([noise_level(to_tensor(photo)) for photo in photos]).mean().item()
 
     def brightening(batch: Batch) -> torch.Tensor:
         with torch.no_grad():
@@ -122,7 +122,7 @@ def build(
 
     def denoising(batch: Batch) -> torch.Tensor:
         # Always the dark image's level. The brightened one's would smooth a hundred times harder.
-        level = noise_level(batch["low"]) if typical is None else typical.to(batch["low"].device)
+        level = noise_level(batch["low"]) if typical is None else resident((typical,), batch["low"].device)
         with torch.no_grad():
             noisy = network.interpolator(batch["low"]) if network.denoise == "last" else batch["low"]
         # In units of each crop's noise, or a few bright crops take all of a short run. The best output is the same.

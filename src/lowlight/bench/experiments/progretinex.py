@@ -98,7 +98,7 @@ def build_baseline(train: Dataset, budget: Budget) -> tuple[nn.Module, Sequence[
         return (network(batch["low"]) - batch["clean"]).square().mean()
 
     objective = Objective("MSE", network, loss, muon(0.025) if budget.steps else adam(1e-3))
-    return network, [Phase(budget.baseline_steps, budget.baseline_batch, _patches(train), [objective])]
+    return network, [Phase(budget.baseline_steps, budget.baseline_batch, _patches(train), [objective], replayable=True)]
 
 
 def dark_cases(test: Dataset, count: int) -> Iterator[tuple[Case, float, float]]:

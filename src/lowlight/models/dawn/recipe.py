@@ -81,13 +81,16 @@ def denoiser_phase(denoiser: Denoiser, draw: BatchSource, steps: int, lr: float)
     def with_jitter(rng: np.random.Generator, count: int) -> dict[str, np.ndarray]:
         return with_noise_free(draw)(rng, count) | {"jitter": rng.triangular(0, 1, 1.4, count).astype(np.float32)}
 
+    def figures(batch: Batch) -> dict[str, torch.Tensor]:
+        return {"PSNR": psnr(*_denoise(denoiser, batch))}
+
     objective = Objective("denoiser", denoiser, lambda batch: denoising_loss(*_denoise(denoiser, batch)), muon(lr))
-    return Phase(steps, 16, with_jitter, [objective], figures=lambda batch: {"PSNR": psnr(*_denoise(denoiser, batch))})
+    return Phase(steps, 16, with_jitter, [objective], replayable=True, figures=figures)
 
 
 def tone_phase(policy: Policy, draw: BatchSource, steps: int, lr: float) -> Phase:
     objective = Objective("tone", policy, partial(tone_loss, policy), muon(lr))
-    return Phase(steps, 68, draw, [objective], mixed_precision=False)
+    return Phase(steps, 68, draw, [objective], mixed_precision=False, replayable=True)
 
 
 def _denoise(denoiser: Denoiser, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:

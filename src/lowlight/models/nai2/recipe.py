@@ -96,7 +96,7 @@ def denoiser_warm_up(network: Nai2, pairs: BatchSource, steps: int) -> Phase:
         return denoising_loss(lift(network.denoiser(batch["low"]), gain), lift(batch["dark"], gain))
 
     objective = Objective("denoiser warm-up", network.denoiser, loss, muon(DENOISER_WARM_UP_LR))
-    return Phase(steps, BATCH, with_noise_free(pairs), [objective])
+    return Phase(steps, BATCH, with_noise_free(pairs), [objective], replayable=True)
 
 
 def interpolator_warm_up(network: Nai2, thumbnails: list[np.ndarray], steps: int) -> Phase:
@@ -110,7 +110,7 @@ def interpolator_warm_up(network: Nai2, thumbnails: list[np.ndarray], steps: int
     scenes = [cv2.resize(thumbnail, (SCENE_SIDE,) * 2, interpolation=cv2.INTER_AREA) for thumbnail in thumbnails]
     pairs = synthetic_patches(scenes, replace(REDUCED, exposure=SCENE_EXPOSURES, jpeg_share=0), SCENE_CROP)
     objective = Objective("interpolator warm-up", network.interpolator, loss, adam(INTERPOLATOR_WARM_UP_LR))
-    return Phase(steps, BATCH, pairs, [objective], mixed_precision=False)
+    return Phase(steps, BATCH, pairs, [objective], mixed_precision=False, replayable=True)
 
 
 def alternating_phase(network: Nai2, dark: BatchSource, recipe: Hyperparameters) -> Phase:
@@ -131,7 +131,7 @@ def alternating_phase(network: Nai2, dark: BatchSource, recipe: Hyperparameters)
         Objective(*part, schedule=recipe.schedule, clip=GRADIENT_LIMIT, active=partial(_has_turn, turn))
         for turn, part in enumerate(parts)
     ]
-    return Phase(recipe.steps, BATCH, dark, objectives)
+    return Phase(recipe.steps, BATCH, dark, objectives, replayable=True)
 
 
 def _has_turn(part: int, step: int) -> bool:

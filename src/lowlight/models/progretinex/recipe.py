@@ -66,12 +66,13 @@ def paper_phase(network: ProgressiveNet, draw: BatchSource) -> Phase:
     """As published, but for clipping the gradient's norm at 1, without which it often diverges."""
     sgd = partial(torch.optim.SGD, lr=0.005, momentum=0.9, weight_decay=5e-6)
     objective = Objective("MSE", network, partial(plain_loss, network), sgd, lambda done: 0.5 ** int(5 * done))
-    return Phase(50_000, 128, draw, [objective])
+    return Phase(50_000, 128, draw, [objective], replayable=True)
 
 
 def adam_phase(network: ProgressiveNet, draw: BatchSource, steps: int, *, relative: bool = True) -> Phase:
     name, loss = ("relative", relative_loss) if relative else ("MSE", plain_loss)
-    return Phase(steps, ADAM_BATCH, draw, [Objective(name, network, partial(loss, network), adam(ADAM_LR))])
+    objective = Objective(name, network, partial(loss, network), adam(ADAM_LR))
+    return Phase(steps, ADAM_BATCH, draw, [objective], replayable=True)
 
 
 def plain_loss(network: ProgressiveNet, batch: Batch) -> torch.Tensor:
