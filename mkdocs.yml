@@ -68,6 +68,7 @@ nav:
       - results/reproduction.md
       - results/baselines.md
       - results/performance.md
+      - results/gpu.md
   - Project:
       - changelog.md
       - contributing.md

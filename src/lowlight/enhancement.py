@@ -29,7 +29,7 @@ from .support.tensors import (
 Image = TypeVar("Image", np.ndarray, torch.Tensor)
 
 MOST = 2.0  # of `strength` and of `shadows`
-TILE = 384  # pixels: its features stay near a processor's cache
+TILE = 512  # pixels: its features stay near a processor's cache, and a 600×400 photo is not cut
 
 
 def enhance(
