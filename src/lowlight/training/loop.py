@@ -28,7 +28,6 @@ from .phases import Objective, Phase
 
 CHECKPOINT_SECONDS = 30.0
 LOG_STEPS = 50  # reading the losses waits for the device, so it is done this seldom
-MOST_DRAWERS = 4  # threads. More of them only take the interpreter's lock from the one that feeds the device.
 FIRST_SCALE, SCALE_GROWTH = 2.0**16, 2 ** (1 / 2000)  # as in torch's GradScaler
 
 
@@ -127,7 +126,7 @@ def _run_phase(
         state.network, state.loss_scale = copy_weights(network), None if scale is None else scale.item()
         state.optimizers = [optimizer.state_dict() for optimizer in optimizers]
 
-    workers = min(ranks.own_cores(), MOST_DRAWERS)
+    workers = ranks.own_cores()
     with ThreadPoolExecutor(workers) as pool, closing(ordered_map(pool, draw, steps, ahead=2 * workers)) as batches:
         for step, arrays in zip(steps, batches, strict=True):
             batch, done = Batch(arrays, device), step + 1 - first
