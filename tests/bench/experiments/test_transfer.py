@@ -97,15 +97,15 @@ def test_every_source_runs_offline_and_seeds_differ(toolkit, tmp_path, rough_cal
 def test_an_interrupted_run_resumes_to_the_same_scores(toolkit, monkeypatch, tmp_path, no_plots):
     command = (*COMMAND, "--sources", "gamma,real", "--out")
     assert toolkit(*command, "whole").status == 0
-    updates, update = [], training._update
+    updates, update = [], training._descend
 
     def fail_once(*arguments):
         updates.append(1)
         if len(updates) == 7:
             raise OSError("the disk is full")
-        update(*arguments)
+        return update(*arguments)
 
-    monkeypatch.setattr(training, "_update", fail_once)
+    monkeypatch.setattr(training, "_descend", fail_once)
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", -1)
     assert toolkit(*command, "broken").refused("the disk is full")
     assert not (tmp_path / "broken/summary.csv").exists()
