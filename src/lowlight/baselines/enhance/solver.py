@@ -20,6 +20,7 @@ from ...support.compiling import compiled
 TOLERANCE = 1e-4
 MAX_STEPS = 2000
 MIN_FIDELITY = 1e-12  # keeps the system definite on a black frame
+BAND = 64  # rows stored at a time, so that those being read stay in the cache
 
 _vectorised = njit(fastmath=True, error_model="numpy")
 
@@ -58,9 +59,12 @@ def _lay_out(height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
 @compiled
 def _store(plane: np.ndarray, origins: np.ndarray, stored: np.ndarray) -> None:
     height, width = plane.shape
-    for number, origin in enumerate(origins[: height + width - 1]):
-        for y in range(max(0, number - width + 1), min(height, number + 1)):
-            stored[np.uint64(origin + y)] = plane[np.uint64(y), np.uint64(number - y)]
+    for top in range(0, height, BAND):
+        bottom = min(top + BAND, height)
+        for number in range(top, bottom + width - 1):
+            origin = origins[number]
+            for y in range(max(top, number - width + 1), min(bottom, number + 1)):
+                stored[np.uint64(origin + y)] = plane[np.uint64(y), np.uint64(number - y)]
 
 
 @compiled
