@@ -45,16 +45,17 @@ def run_experiment(
     from ..bench.runner import run
     from ..metrics import get_metric
     from ..support.devices import pick_device
+    from ..support.outputs import check_folder
 
     # A plan reads its datasets and may calibrate, so what can be refused without it is refused first.
     further = [] if metrics is None else [get_metric(metric).name for metric in split_list(metrics, "--metrics")]
+    check_folder(out := out or Path("results", name))
     if not scheduler:
         pick_device(device)
     if bits:
         choices["bits"] = bits
     experiment = import_module(f"..bench.experiments.{name.rpartition('-')[2]}", __package__).plan(preset, **choices)
     benchmark = experiment.benchmark(name, preset, seeds, further)
-    out = out or Path("results", name)
     show_results(run(benchmark, out, force=force, device=device, scheduler=scheduler), out)
 
 

@@ -184,13 +184,19 @@ def _crc(path: Path, gap: int = 0, gap_size: int = 0) -> int:
     return crc
 
 
+def check_folder(folder: Path) -> None:
+    """Refuse a name that cannot be a folder's."""
+    for path in folder, *folder.parents:
+        if path.exists() and not path.is_dir():
+            raise UserError(f"{path} is a file: `out` must name a folder")
+
+
 @contextmanager
 def open_folder(
     folder: Path, command: str, files: Iterable[Path] = (), *, inputs: Iterable[Path] = (), force: bool = False
 ) -> Iterator[Output]:
     """Hold `folder` for one run that is to write these `files` in it. Not even `force` lets one land on an input."""
-    if folder.exists() and not folder.is_dir():
-        raise UserError(f"{folder} is a file: `out` must name a folder")
+    check_folder(folder)
     _refuse_overwriting(inputs, files := list(files), "out")
     with exclusive(folder / "lowlight"):
         for parent in {folder, *(path.parent for path in files)}:

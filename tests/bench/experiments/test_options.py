@@ -8,7 +8,14 @@ from lowlight.bench.experiments import transfer
 
 
 @pytest.mark.parametrize(
-    ("option", "value", "word"), [("--seeds", 0, "--seeds"), ("--device", "gpu", "gpu"), ("--metrics", "pnsr", "pnsr")]
+    ("option", "value", "word"),
+    [
+        ("--seeds", 0, "--seeds"),
+        ("--device", "gpu", "gpu"),
+        ("--metrics", "pnsr", "pnsr"),
+        ("--out", __file__, "is a file"),
+        ("--out", f"{__file__}/results", "is a file"),
+    ],
 )
 def test_a_bad_option_is_refused_before_the_experiment_is_planned(toolkit, monkeypatch, option, value, word):
     monkeypatch.setattr(transfer, "plan", lambda *_, **__: pytest.fail("it read the data first"))
