@@ -21,8 +21,7 @@ def test_the_level_is_in_the_images_own_units(method, shape):
     assert type(level) is float
     if method != "nmnet":  # it knows only Eq. 8's noise, on which the tests of patch sets judge it
         # The least eigenvalue of N patches of d pixels reads low by √(d/N): 9 % if pyatykh keeps only a tenth of them.
-        # ivhc reads the quietest of its small clusters, which is lower still.
-        assert level == pytest.approx(10, rel=0.12 if method == "ivhc" else 0.1)
+        assert level == pytest.approx(10, rel=0.1)
     assert estimate_noise(image * np.uint16(257), method) == pytest.approx(257 * level, rel=1e-3)
     assert estimate_noise(image / 255, method) == pytest.approx(level / 255, rel=1e-3)
 

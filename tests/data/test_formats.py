@@ -11,6 +11,7 @@ import cv2
 import imagecodecs
 import numpy as np
 import pytest
+import rawpy
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
@@ -187,8 +188,11 @@ def test_a_grey_scene_in_a_noisy_raw_stays_grey(noise, write_dng):
     mosaic = 75 * scene**2.2 / np.tile([[2, 1], [1, 1.6]], (128, 128))
     mosaic += np.random.default_rng(0).normal(512, noise, scene.shape)
     dark = read_image(write_dng("a.dng", mosaic, black=512, neutral=(1, 2, 1, 1, 10, 16)))
-    red, green, blue = dark[scene < 0.15].mean(0)
-    assert max(red, green, blue) < 1.3 * min(red, green, blue)  # plain clipping doubles the red
+    with rawpy.imread("a.dng") as raw:
+        plain = raw.postprocess(use_camera_wb=True, no_auto_bright=True, output_bps=16, gamma=(2.4, 12.92))
+    ours, libraws = (image[scene < 0.15].mean(0) for image in (dark, plain))
+    assert np.ptp(ours) < 257 < np.ptp(libraws)  # one 8-bit level
+    assert np.ptp(np.log(ours)) < np.ptp(np.log(libraws)) / 2  # nearer grey than LibRaw's cast, at any brightening
     assert np.ptp(enhance(dark)[scene < 0.15].mean(0)) / 257 < 10
 
 

@@ -71,7 +71,8 @@ def test_threads_do_not_change_a_bit_and_tiles_leave_no_seam(clean, monkeypatch)
 def test_a_map_beats_any_one_level(clean):
     level = np.linspace(0, 0.2, clean.shape[1]) * np.ones((len(clean), 1))
     noisy = add_noise(clean, level[..., None])
-    assert psnr(bm3d(noisy, level), clean) > max(psnr(bm3d(noisy, one), clean) for one in (0.1, 0.14, 0.18)) + 0.5
+    best = max(psnr(bm3d(noisy, one), clean) for one in (0.1, 0.14, 0.18))
+    assert psnr(bm3d(noisy, level), clean) > best + 0.5  # room for a better level between those
     assert psnr(bm3d(noisy, np.full(level.shape, 0.125)), bm3d(noisy, 0.125)) > 80
 
 
