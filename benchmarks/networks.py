@@ -1,7 +1,7 @@
 """Each published network, as `lowlight.enhance` runs it, beside a plain eager float32 run of the same network.
 
 Usage: python benchmarks/networks.py [NAME ...] [--size 400 600] [--cpu-time] [--device cpu].
-It takes about two minutes on two cores.
+It takes two to six minutes on two cores.
 The plain run is what an author's test script does: one call on the whole image, in PyTorch's default layout. A network
 whose checkpoint is not in the data home gets random weights, which take the same time.
 """
@@ -27,7 +27,7 @@ from lowlight.support.devices import pick_device
 from lowlight.training import weights
 
 NETWORKS = [one.name for one in BASELINES if one.checkpoint and (":" not in one.name or one.name == "retinexnet:port")]
-ENOUGH = 1.0  # seconds of repeats
+TURNS, ENOUGH = 3, 2.0  # the fewest repeats, and the least seconds of them
 
 
 class DefaultLayout(TorchFunctionMode):
@@ -64,7 +64,7 @@ def compare(method, image, clock, device):
     times, results = {theirs: [], ours: []}, {}
     for run in times:
         run(image[:64, :64] if device.type == "cpu" else image)  # a GPU chooses kernels for each size
-    while sum(map(sum, times.values())) < ENOUGH:
+    while len(times[ours]) < TURNS or sum(map(sum, times.values())) < ENOUGH:
         for run, taken in times.items():
             start = clock()
             results[run] = run(image)

@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 import torch
 
 from lowlight.models.unet import UNet
-from lowlight.ops.tiles import tiled
+from lowlight.ops.tiles import pad_to_multiple, tiled
 from lowlight.support.tensors import seeded
 
 
@@ -31,3 +32,13 @@ def test_gradients_pass_through_tiles():
     image = torch.linspace(0, 1, 3 * 20 * 30).view(1, 3, 20, 30).requires_grad_()
     tiled(torch.square, image, tile=8, margin=2).sum().backward()
     torch.testing.assert_close(image.grad, 2 * image.detach())
+
+
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+@pytest.mark.parametrize("shape", [(8, 16), (5, 16), (8, 9), (13, 21), (4, 9), (1, 1)])
+def test_padding_mirrors_as_numpy_does_and_keeps_the_layout(shape, layout):
+    batch = torch.rand(2, 3, *shape).contiguous(memory_format=layout)
+    padded = pad_to_multiple(batch, 8)
+    extra = [(0, 0), (0, 0), *((0, -side % 8) for side in shape)]
+    np.testing.assert_array_equal(padded, np.pad(batch, extra, "reflect" if min(shape) > 4 else "edge"))
+    assert min(shape) == 1 or padded.is_contiguous(memory_format=layout)

@@ -102,4 +102,9 @@ def pad_to_multiple(batch: torch.Tensor, multiple: int, *, at_least: int = 1) ->
     below, right = (-(-max(side, at_least) // multiple) * multiple - side for side in (height, width))
     if not below and not right:
         return batch
-    return functional.pad(batch, (0, right, 0, below), "reflect" if below < height and right < width else "replicate")
+    if below >= height or right >= width:
+        return functional.pad(batch, (0, right, 0, below), "replicate")
+    for axis, extra in (2, below), (3, right):  # torch's own mirroring is ten times as slow on channels last
+        if extra:
+            batch = torch.cat([batch, batch.narrow(axis, -extra - 1, extra).flip(axis)], axis)
+    return batch

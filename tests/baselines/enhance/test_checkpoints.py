@@ -127,6 +127,12 @@ def test_cutting_and_fusing_give_what_the_plain_network_does(name, monkeypatch):
         torch.testing.assert_close(network(dark), expected, atol=2e-5, rtol=0)
 
 
+@pytest.mark.parametrize("shape", [(1, 3, 12, 12), (2, 3, 12, 60), (1, 3, 48, 12), (2, 3, 36, 48)])
+def test_zerodcepp_gives_the_same_in_either_layout(shape):
+    network, dark = build("zerodcepp"), torch.rand(shape) / 5
+    torch.testing.assert_close(network(layers.channels_last(dark)), network(dark))
+
+
 @pytest.mark.parametrize("name", [name for name in NETWORKS if ENHANCERS[name].supervised])
 def test_an_untrained_network_learns(name):
     network = build(name)

@@ -26,7 +26,7 @@ class IlluminationNetwork(nn.Module):
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         features = self.in_conv(image)
         features = features + normalised(self.conv[0], self.conv[1], features).relu_()
-        return (image + self.out_conv(features)).clamp(DARKEST, 1)
+        return (image + self.out_conv(features)).clamp_(DARKEST, 1)
 
 
 class SCI(nn.Module):
@@ -37,7 +37,7 @@ class SCI(nn.Module):
         self.enhance = IlluminationNetwork()
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
-        return (image / self.enhance(image)).clamp(0, 1)
+        return (image / self.enhance(image)).clamp_(0, 1)
 
 
 def load(path: Path) -> SCI:

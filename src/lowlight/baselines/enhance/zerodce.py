@@ -35,7 +35,7 @@ class CurveNetwork(nn.Module):
 def apply_curves(image: torch.Tensor, curves: Iterable[torch.Tensor]) -> torch.Tensor:
     """z ← z + A·(z² − z) for each map A. As in the authors' program, and unlike the paper, a negative A brightens."""
     for curve in curves:
-        image = torch.addcmul(image, curve, (image * image).sub_(image))
+        image = image.addcmul(curve, image.addcmul(image, image, value=-1), value=-1)
     return image
 
 
