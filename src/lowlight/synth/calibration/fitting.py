@@ -6,7 +6,7 @@ settings are moved until the two agree. So clipping, rounding, the demosaic and 
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -232,8 +232,12 @@ class _Simulation:
         errors = self.errors(fit)
         weights = (1 + np.square(errors / np.where(errors < 0, ROUGHER, SMOOTHER))) ** -0.5
 
+        @lru_cache(maxsize=1)  # the solver asks for the Jacobian where it has just been
+        def errors_at(*x: float) -> np.ndarray:
+            return self.errors(at(np.array(x)))
+
         def residuals(x: np.ndarray) -> np.ndarray:
-            return np.append(weights * self.errors(at(x)), PULL * x[:count])
+            return np.append(weights * errors_at(*x), PULL * x[:count])
 
         def jacobian(x: np.ndarray) -> np.ndarray:
             """Over wide spans, as rounding and JPEG drown narrow ones. Photos do not interact, so one does them all."""

@@ -11,6 +11,7 @@ from scipy import fft
 
 UNIT = 16
 MOST_UNITS = 2000
+AT_ONCE = 32  # squares, which then stay in the cache
 FLAT_SHARE = 0.08
 FEWEST_FLAT, MOST_FLAT = 4, 200
 AS_FLAT = 1.3  # times the texture of the flattest units
@@ -75,7 +76,8 @@ def to_blocks(squares: np.ndarray) -> np.ndarray:
 
 def measure(squares: np.ndarray, photo: np.ndarray) -> Cells:
     """A cell for each of N×S×S×3 squares."""
-    return _measure_blocks(to_blocks(squares), photo)
+    parts = (slice(start, start + AT_ONCE) for start in range(0, len(squares), AT_ONCE))
+    return join([_measure_blocks(to_blocks(squares[part]), photo[part]) for part in parts])
 
 
 def _measure_blocks(blocks: np.ndarray, photo: np.ndarray) -> Cells:
