@@ -17,6 +17,7 @@ import torch
 from ..datasets import Dataset
 from ..methods import Method
 from ..methods.loading import describe_place
+from ..support.allocator import reuse_freed_memory
 from ..support.devices import announce_device, describe_device, pick_device
 from ..support.errors import UserError
 from ..support.executors import open_executor, ordered_map
@@ -171,6 +172,8 @@ def open_output(
 
 def _run_task(output: Output | None, device: str, remote: bool, run: str, task: Task) -> tuple[list[Row], bool]:
     """Its rows, and whether its first piece of work was reused."""
+    if remote:
+        reuse_freed_memory()
     with _one_task, seeded(0):
         worker = Worker(worker_device(device) if remote else pick_device(device), output, run)
         return list(task(worker)), any(worker.reused[:1])
