@@ -1,7 +1,7 @@
 """Time every command, public function and method on a small and a ten times larger input, beside its peer or floor.
 
 Usage: python benchmarks/everything.py [--list] [WORD ...] > tables.md. Words keep the rows whose names hold one.
-It prints Markdown, needs Linux and an idle machine, and is sized for twelve minutes on two cores. So the papers'
+It prints Markdown, needs Linux and an idle machine, and takes 15 to 30 minutes on two cores. The papers'
 experiments run only if a word chooses them, as `experiment` does. `data fetch` is not timed: the network sets its pace.
 """
 
