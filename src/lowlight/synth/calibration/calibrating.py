@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.cluster import hierarchy
+from threadpoolctl import threadpool_limits
 
 from ...data.images import check_bits
 from ...datasets import named_photos
@@ -98,7 +99,8 @@ def calibrate(
     if len(clean) != len(paths):
         raise UserError(f"there are {len(paths)} photos and {len(clean)} references: give one for each")
     chosen = evenly_spaced(len(paths), min(len(paths), MOST_PHOTOS))
-    with open_executor() as (executor, _):
+    # The fits already fill the cores, and their matrices are small: BLAS's own threads would only wait for each other.
+    with threadpool_limits(1, "blas"), open_executor() as (executor, _):
         found = list(
             executor.map(partial(read_file, bits=bits), [paths[n] for n in chosen], [clean[n] for n in chosen])
         )
