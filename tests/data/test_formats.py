@@ -191,6 +191,7 @@ def test_a_grey_scene_in_a_noisy_raw_stays_grey(noise, write_dng):
     with rawpy.imread("a.dng") as raw:
         plain = raw.postprocess(use_camera_wb=True, no_auto_bright=True, output_bps=16, gamma=(2.4, 12.92))
     ours, libraws = (image[scene < 0.15].mean(0) for image in (dark, plain))
+    assert ours.max() < 1.3 * ours.min()  # plain clipping doubles the red
     assert np.ptp(ours) < 257 < np.ptp(libraws)  # one 8-bit level
     assert np.ptp(np.log(ours)) < np.ptp(np.log(libraws)) / 2  # nearer grey than LibRaw's cast, at any brightening
     assert np.ptp(enhance(dark)[scene < 0.15].mean(0)) / 257 < 10
